@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { JobStatus, Landing, Spec, Start, Tree, Work } from './jobs';
+import { Message, Usage, UserMessage } from './messages';
+import { Answer, Question } from './questions';
+import { Settings } from './settings';
+
+export const JOURNAL_VERSION = 1;
+
+/** The id of the lead. A child has the id of its job. */
+export const LEAD = 'lead';
+
+/** Forced team mode: how many children the lead is told to use, and for what. */
+export const Forced = z.object({ count: z.int(), parts: z.array(z.string()), readOnly: z.boolean() });
+export type Forced = z.infer<typeof Forced>;
+
+/** `paused`: the budget ran out or the disk is full. Such a turn, like a stopped one, can be resumed. */
+export const Outcome = z.object({ is: z.enum(['answered', 'failed', 'stopped', 'paused']), text: z.string() });
+export type Outcome = z.infer<typeof Outcome>;
+
+const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
+const agent = z.string();
+const job = z.string();
+
+/** What the journal holds. Each event is a whole step, so a run can carry on from after any of them. */
+export const StoredEvent = z.discriminatedUnion('type', [
+  event('run.started', { version: z.int(), run: z.string(), root: z.string() }),
+  event('turn.started', { message: UserMessage, forced: Forced.optional(), settings: Settings }),
+  event('turn.resumed', { settings: Settings }),
+  event('turn.nudged', { message: UserMessage }),
+  event('turn.ended', { outcome: Outcome }),
+  event('notice', { level: z.enum(['info', 'warning', 'error']), text: z.string() }),
+
+  event('message', { agent, message: Message }),
+  event('mail.sent', { agent, message: UserMessage }),
+  event('mail.delivered', { agent }),
+  /** From here on the call has effects, so it is not run again after a crash. */
+  event('call.began', { agent, call: z.string() }),
+  event('usage', { agent, usage: Usage }),
+  /** For the model, `summary` now stands for the messages before `from`. */
+  event('compacted', { agent, summary: z.string(), from: z.int() }),
+
+  event('question.asked', { question: Question }),
+  event('question.answered', { id: z.number(), answer: Answer }),
+  event('budget.raised', {}),
+
+  event('dispatch.planned', {
+    dispatch: z.object({ id: z.number(), parent: agent, call: z.string(), context: z.string(), notes: z.array(z.string()) }),
+    jobs: z.array(z.object({ id: job, spec: Spec, after: z.array(job) })),
+  }),
+  event('job.moved', { job, status: JobStatus }),
+  /** `branch` is the branch of the user's that the work is for. */
+  event('job.based', { job, start: Start, branch: z.string() }),
+  event('job.saved', { job, work: Work }),
+  /** Sends a job back to its child. A `repair` counts towards the limit; the user's comment does not. */
+  event('job.returned', { job, start: Start, message: UserMessage, repair: z.boolean() }),
+  /** The user asked for another attempt, which also consents to landing on `branch`. */
+  event('job.retried', { job, status: JobStatus, branch: z.string(), message: UserMessage.optional() }),
+  event('job.overlapped', { jobs: z.array(job), path: z.string() }),
+
+  /** Journaled before the first file is written, so that a crash can finish it or roll it back. */
+  event('write.started', { before: Tree, after: Tree, landings: z.array(Landing), undoes: z.array(z.number()) }),
+  event('write.ended', { done: z.boolean() }),
+  /** Landings that need no writing: staged, committed to `branch`, or the lead's own edits. */
+  event('landed', { landings: z.array(Landing), branch: z.string().optional() }),
+  /** Staged landings cut down to what is still undecided. One with no files left is gone. */
+  event('stage.narrowed', { landings: z.array(Landing) }),
+]);
+export type StoredEvent = z.infer<typeof StoredEvent>;
+
+/** Why an agent is quiet. */
+export interface Activity {
+  /** `starting`: a request is out and the model has sent nothing yet. */
+  is: 'starting' | 'answering' | 'tool' | 'backoff' | 'throttled' | 'asking' | 'waiting' | 'compacting';
+  detail?: string;
+  /** When the watchdog, the command's deadline or the back-off ends this, in epoch milliseconds. */
+  until?: number;
+}
+
+/** Shown, but never journaled. */
+export type LiveEvent =
+  | { type: 'delta'; agent: string; kind: 'text' | 'reasoning'; text: string }
+  | { type: 'activity'; agent: string; activity?: Activity }
+  | { type: 'armed'; forced?: Forced }
+  /** The run was opened from its journal, and nothing in it is running. */
+  | { type: 'run.opened' };
+
+export type RunEvent = (StoredEvent | LiveEvent) & { at: number };
+
+const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'run.opened'] satisfies LiveEvent['type'][]);
+export const isStored = (event: StoredEvent | LiveEvent): event is StoredEvent => !liveTypes.has(event.type);

@@ -1,0 +1,81 @@
+import * as z from 'zod';
+
+/** What a provider needs back with a part: thinking signatures, encrypted reasoning. */
+const meta = z.record(z.string(), z.record(z.string(), z.unknown())).optional();
+
+export const Call = z.object({
+  type: z.literal('call'),
+  id: z.string(),
+  name: z.string(),
+  /** The arguments as the model wrote them, which may not be valid JSON. */
+  input: z.string(),
+  meta,
+});
+export type Call = z.infer<typeof Call>;
+
+export const Part = z.discriminatedUnion('type', [z.object({ type: z.enum(['text', 'reasoning']), text: z.string(), meta }), Call]);
+export type Part = z.infer<typeof Part>;
+
+export const UserMessage = z.object({
+  role: z.literal('user'),
+  from: z.enum(['user', 'parent', 'host']),
+  text: z.string(),
+  /** What the person typed, where `text` wraps it in a directive. */
+  typed: z.string().optional(),
+});
+export type UserMessage = z.infer<typeof UserMessage>;
+
+export const AssistantMessage = z.object({
+  role: z.literal('assistant'),
+  parts: z.array(Part),
+  finish: z.enum(['stop', 'length', 'refusal']),
+});
+export type AssistantMessage = z.infer<typeof AssistantMessage>;
+
+export const ToolMessage = z.object({
+  role: z.literal('tool'),
+  call: z.string(),
+  name: z.string(),
+  text: z.string(),
+  failed: z.boolean(),
+});
+export type ToolMessage = z.infer<typeof ToolMessage>;
+
+export const Message = z.discriminatedUnion('role', [UserMessage, AssistantMessage, ToolMessage]);
+export type Message = z.infer<typeof Message>;
+
+export const Usage = z.object({
+  requests: z.number(),
+  /** All input tokens, cached ones included. */
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  usd: z.number(),
+  /** Some of the tokens were estimated by us, because the model reported none. */
+  estimated: z.boolean(),
+  /** Some of the tokens have no known price, so `usd` leaves them out. */
+  unpriced: z.boolean(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const noUsage = (): Usage => ({ requests: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, usd: 0, estimated: false, unpriced: false });
+
+export const addUsage = (a: Usage, b: Usage): Usage => ({
+  requests: a.requests + b.requests,
+  input: a.input + b.input,
+  output: a.output + b.output,
+  cacheRead: a.cacheRead + b.cacheRead,
+  cacheWrite: a.cacheWrite + b.cacheWrite,
+  usd: a.usd + b.usd,
+  estimated: a.estimated || b.estimated,
+  unpriced: a.unpriced || b.unpriced,
+});
+
+export const tokensOf = (usage: Usage): number => usage.input + usage.output;
+
+export const textOf = (message: AssistantMessage): string => message.parts.map((part) => (part.type === 'text' ? part.text : '')).join('').trim();
+
+export const callsOf = (message: AssistantMessage): Call[] => message.parts.filter((part) => part.type === 'call');
+
+export const fromHost = (text: string): UserMessage => ({ role: 'user', from: 'host', text });

@@ -1,0 +1,203 @@
+import { LEAD, type RunEvent } from './events';
+import type { JobStatus, Landing } from './jobs';
+import { addUsage, type Message, noUsage } from './messages';
+import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, newAgent, type RunState } from './state';
+
+export function fold(events: Iterable<RunEvent>): RunState {
+  const state = emptyState();
+  for (const event of events) apply(state, event);
+  return state;
+}
+
+/** One step of the fold. It works in place, so that its cost follows the event and not the run, and never changes the event. */
+export function apply(state: RunState, event: RunEvent): void {
+  const { turn } = state;
+  const lead = agentOf(state, LEAD);
+  switch (event.type) {
+    case 'run.started':
+      state.run = event.run;
+      return;
+    case 'run.opened':
+      state.questions = [];
+      if (turn?.status.is === 'running') turn.status = { is: 'interrupted' };
+      return;
+    case 'armed':
+      state.armed = event.forced;
+      return;
+    case 'notice':
+      state.notices.push({ level: event.level, text: event.text, position: lead.messages.length });
+      return;
+
+    case 'turn.started':
+      state.questions = [];
+      state.turn = {
+        status: { is: 'running' }, forced: event.forced, settings: event.settings, from: lead.messages.length,
+        nudged: false, usage: noUsage(), allowance: 1, startedAt: event.at,
+      };
+      return append(lead, event.message);
+    case 'turn.resumed':
+      state.questions = [];
+      if (turn) Object.assign(turn, { status: { is: 'running' }, settings: event.settings, endedAt: undefined });
+      for (const job of Object.values(state.jobs)) {
+        if (job.status.is === 'stopped' && job.status.withRun && !job.replacedBy) move(job, { is: 'blocked' }, event.at);
+      }
+      return;
+    case 'turn.nudged':
+      if (turn) turn.nudged = true;
+      return append(lead, event.message);
+    case 'turn.ended':
+      if (turn) Object.assign(turn, { status: event.outcome, endedAt: event.at });
+      return;
+    case 'budget.raised':
+      if (turn) turn.allowance += 1;
+      return;
+
+    case 'message':
+      return append(agentOf(state, event.agent), event.message);
+    case 'mail.sent':
+      agentOf(state, event.agent).inbox.push(event.message);
+      return;
+    case 'mail.delivered': {
+      const agent = agentOf(state, event.agent);
+      agent.messages.push(...agent.inbox.splice(0));
+      return;
+    }
+    case 'call.began':
+      agentOf(state, event.agent).begun.push(event.call);
+      return;
+    case 'compacted':
+      agentOf(state, event.agent).compaction = { summary: event.summary, from: event.from };
+      return;
+    case 'usage':
+      for (const spender of [state, turn, agentOf(state, event.agent)]) if (spender) spender.usage = addUsage(spender.usage, event.usage);
+      return;
+    case 'delta':
+      agentOf(state, event.agent).draft[event.kind] += event.text;
+      return;
+    case 'activity': {
+      const agent = agentOf(state, event.agent);
+      agent.activity = event.activity;
+      if (event.activity?.is !== 'answering') clearDraft(agent);
+      return;
+    }
+
+    case 'question.asked':
+      state.last.question = event.question.id;
+      state.questions.push(event.question);
+      return;
+    case 'question.answered':
+      state.questions = state.questions.filter(({ id }) => id !== event.id);
+      return;
+
+    case 'dispatch.planned':
+      return plan(state, event);
+    case 'job.moved':
+      return move(jobOf(state, event.job), event.status, event.at);
+    case 'job.based':
+      Object.assign(jobOf(state, event.job), { start: event.start, branch: event.branch });
+      return;
+    case 'job.saved':
+      jobOf(state, event.job).work = event.work;
+      return;
+    case 'job.returned': {
+      const job = jobOf(state, event.job);
+      job.start = event.start;
+      job.repairs = event.repair ? job.repairs + 1 : 0;
+      state.landings = state.landings.filter(({ agent, to }) => agent !== job.id || to !== 'stage');
+      reopen(state, job, event.message);
+      return move(job, { is: 'queued' }, event.at);
+    }
+    case 'job.retried': {
+      const job = Object.assign(jobOf(state, event.job), { repairs: 0, branch: event.branch });
+      if (event.message) reopen(state, job, event.message);
+      return move(job, event.status, event.at);
+    }
+    case 'job.overlapped':
+      for (const id of event.jobs) {
+        jobOf(state, id).overlaps.push(...event.jobs.filter((job) => job !== id).map((job) => ({ path: event.path, job })));
+      }
+      return;
+
+    case 'write.started':
+      state.writing = { before: event.before, after: event.after, landings: event.landings, undoes: event.undoes };
+      return;
+    case 'write.ended':
+      if (event.done && state.writing) {
+        undo(state, state.writing.undoes, event.at);
+        land(state, state.writing.landings, event.at);
+      }
+      state.writing = undefined;
+      return;
+    case 'landed':
+      return land(state, event.landings, event.at, event.branch);
+    case 'stage.narrowed':
+      return narrow(state, event.landings, event.at);
+  }
+}
+
+function append(agent: Agent, message: Message): void {
+  agent.messages.push(message);
+  if (message.role === 'assistant') clearDraft(agent);
+  if (message.role === 'tool') agent.begun = agent.begun.filter((call) => call !== message.call);
+}
+
+function clearDraft(agent: Agent): void {
+  agent.draft = { text: '', reasoning: '' };
+}
+
+function move(job: Job, status: JobStatus, at: number): void {
+  job.status = status;
+  if (status.is === 'running') job.startedAt ??= at;
+  job.endedAt = isLive(job) ? undefined : (job.endedAt ?? at);
+}
+
+function reopen(state: RunState, job: Job, message: Message): void {
+  const agent = agentOf(state, job.id);
+  job.attemptFrom = agent.messages.length;
+  append(agent, message);
+}
+
+function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'dispatch.planned' }>): void {
+  const { parent } = dispatch;
+  const replacements = new Map(jobs.map(({ id, spec }) => [spec.label, id]));
+  for (const earlier of Object.values(state.jobs)) if (earlier.parent === parent) earlier.replacedBy ??= replacements.get(earlier.spec.label);
+  const depth = (state.jobs[parent]?.depth ?? 0) + 1;
+  for (const { id, spec, after } of jobs) {
+    state.jobs[id] = { id, dispatch: dispatch.id, parent, depth, spec, after, status: { is: 'planned' }, repairs: 0, attemptFrom: 0, overlaps: [] };
+    state.agents[id] = newAgent(id);
+  }
+  state.dispatches.push({ ...dispatch, jobs: jobs.map(({ id }) => id) });
+}
+
+function land(state: RunState, landings: Landing[], at: number, branch?: string): void {
+  for (const landing of landings) {
+    state.landings.push({ ...landing, turn: state.turn?.from ?? 0 });
+    state.last.landing = Math.max(state.last.landing, landing.id);
+    const job = state.jobs[landing.agent];
+    const { verdict } = landing;
+    // A staged job that is accepted file by file stays staged until `narrow` has seen its last file.
+    if (job && job.status.is !== 'staged') move(job, landing.to === 'stage' ? { is: 'staged', verdict } : { is: 'landed', verdict, branch }, at);
+  }
+}
+
+const landingsOf = (state: RunState, agent: string): Landing[] => state.landings.filter((landing) => landing.agent === agent);
+
+function undo(state: RunState, ids: number[], at: number): void {
+  const undone = state.landings.filter(({ id }) => ids.includes(id));
+  state.landings = state.landings.filter(({ id }) => !ids.includes(id));
+  for (const { agent } of undone) {
+    const job = state.jobs[agent];
+    if (job && !landingsOf(state, agent).length) move(job, { is: 'undone' }, at);
+  }
+}
+
+function narrow(state: RunState, narrowed: Landing[], at: number): void {
+  state.landings = state.landings
+    .map((landing) => ({ ...landing, ...narrowed.find(({ id }) => id === landing.id) }))
+    .filter(({ files }) => files.length);
+  for (const { agent, verdict } of narrowed) {
+    const job = state.jobs[agent];
+    const left = landingsOf(state, agent);
+    if (job && !left.some(({ to }) => to === 'stage')) move(job, left.length ? { is: 'landed', verdict } : { is: 'discarded' }, at);
+  }
+}

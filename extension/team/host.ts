@@ -1,0 +1,31 @@
+import type { Model } from '../models/model';
+import type { Buffers } from '../protocol/buffers';
+import type { Settings } from '../protocol/settings';
+
+/** Settings as they were written, and where, for error messages. */
+export interface SettingsLayer {
+  source: string;
+  values: Record<string, unknown>;
+}
+
+/** What a front end gives the core. */
+export interface Host {
+  /** Any folder inside the user's checkout. */
+  folder: string;
+  /** Where journals and worktrees are kept. */
+  home: string;
+  /**
+   * `user` yields to the repository's files, within what a repository may set; `workspace` counts as
+   * the repository's; `overrides` beats everything. Asked again for each message.
+   */
+  settings(): { user?: SettingsLayer; workspace?: SettingsLayer; overrides?: SettingsLayer };
+  /** Rejects with a `Problem` when there is no model or no key. */
+  model(settings: Settings): Promise<Model>;
+  /** The path of a ripgrep binary. */
+  ripgrep(): Promise<string>;
+  buffers?: Buffers;
+  /** How long the user has to cancel a nudge. */
+  nudgeDelayMs: number;
+  /** Command prefixes that need no approval. */
+  allowed?: string[];
+}

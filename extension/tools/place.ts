@@ -1,0 +1,16 @@
+/** Where an agent works. All paths are absolute, with links resolved. */
+export interface Place {
+  /** The agent's tree. */
+  root: string;
+  /** The user's checkout, which for the lead may be `root`. */
+  checkout: string;
+  /** Fanout's state folder. Commands see nothing of it but the folders named here. */
+  home: string;
+  /** Private and writable; they exist. */
+  temp: string;
+  cache: string;
+  /** The git folders that the tree needs: readable, never writable. */
+  gitFolders: string[];
+  /** Copies in dependency folders and runs `setup`, once. With a path from the root: only if that path is among what is copied in. */
+  prepare(path?: string): Promise<void>;
+}
