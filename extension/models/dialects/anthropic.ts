@@ -1,0 +1,26 @@
+import { createAnthropic } from '@ai-sdk/anthropic';
+import type { Dialect } from '../dialect';
+
+/** The API requires a limit. The SDK lowers it for models that it knows to allow less. */
+const MAX_OUTPUT_TOKENS = 32_000;
+
+export const dialect: Dialect = {
+  connect: ({ id, baseUrl, key }, fetch) => createAnthropic({ baseURL: baseUrl, apiKey: key, fetch })(id),
+
+  tune(call) {
+    call.maxOutputTokens = MAX_OUTPUT_TOKENS;
+    const { prompt, tools } = call;
+    const lastReply = prompt.findLastIndex((message) => message.role === 'assistant');
+    // Four breakpoints are allowed. Siblings share the first two. The previous request's tail is
+    // marked again because the cache is searched only 20 blocks back from a breakpoint.
+    const breakpoints = [
+      tools?.findLast((tool) => tool.type === 'function'),
+      prompt.find((message) => message.role === 'system'),
+      prompt[lastReply - 1],
+      prompt.at(-1),
+    ];
+    for (const breakpoint of breakpoints) {
+      if (breakpoint) breakpoint.providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+    }
+  },
+};
