@@ -60,7 +60,7 @@ function checkedUrl(text: string): string {
   if (!text) throw refuse('An openai-compatible model needs a base URL.');
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw refuse('The base URL is not an http or https URL.');
-  if (url.username || url.password) throw refuse('The base URL must not hold a user name or password; give the secret as the API key.');
+  if (url.username || url.password) throw refuse('The base URL must not hold a user name or password; give the credential as the API key.');
   if (url.search || url.hash) throw refuse('The base URL must not have a query or a fragment.');
   return url.origin + url.pathname.replace(/\/+$/, '');
 }

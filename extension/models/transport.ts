@@ -8,7 +8,7 @@ const MAX_ERROR_BYTES = 64 * 1024;
 
 /**
  * As much of `fetch` as the SDKs use, over `node:http`. Node's own gives up on a server that is
- * silent for 300 s, and takes some 30 MiB more. The default agents keep connections alive, and are
+ * silent for 300 s, and takes far more memory. The default agents keep connections alive, and are
  * what VS Code's proxy settings apply to.
  *
  * Resolves only to a stream of events: any other answer, a redirect included, is thrown as a `Fault`.

@@ -1,0 +1,112 @@
+import { describe, expect, it } from 'vitest';
+import type { ModelRequest } from '../../../extension/models/model';
+import type { ProviderName } from '../../../extension/models/providers';
+import type { Message, Part } from '../../../extension/protocol/messages';
+import { ask, failureOf, KEY, providerNames, result, serve, user } from './wire';
+
+async function sent(provider: ProviderName, request: Partial<ModelRequest> = {}, key = KEY) {
+  const { model, requests } = await serve(provider, (response) => response.writeHead(400).end(), key);
+  await failureOf(ask(model, request));
+  return requests[0]!;
+}
+
+const said = (...parts: Part[]): Message => ({ role: 'assistant', parts, finish: 'stop' });
+const call = (id: string, input = '{"path":"a"}', name = 'read_file'): Part => ({ type: 'call', id, name, input });
+
+describe('history', () => {
+  it('has adjacent user messages joined, and empty messages and texts left out', async () => {
+    const messages = [user('one'), said(), user('two'), said({ type: 'text', text: ' \n' }), user(''), user('three'), said({ type: 'text', text: '' }, call('c')), result('c', '')];
+    expect((await sent('anthropic', { messages })).body.messages).toMatchObject([
+      { role: 'user', content: [{ text: 'one\n\ntwo\n\nthree' }] },
+      { role: 'assistant', content: [{ type: 'tool_use' }] },
+      { role: 'user', content: [{ type: 'tool_result', content: '(no output)' }] },
+    ]);
+  });
+
+  it('keeps results next to their calls when a user message came between', async () => {
+    const messages = [user('go'), said(call('a'), call('b')), result('b', 'B'), user('mail'), result('a', 'A')];
+    const { body } = await sent('openai-compatible', { messages });
+    expect(body.messages.slice(3).map((message: any) => message.content)).toEqual(['A', 'B', 'mail']);
+  });
+
+  it('never ends on the assistant, which providers take as a prefill', async () => {
+    const { body } = await sent('anthropic', { messages: [user('go'), said({ type: 'text', text: 'Half' })] });
+    expect(body.messages.map((message: any) => message.role)).toEqual(['user', 'assistant', 'user']);
+  });
+
+  it('leaves out signed reasoning that led to nothing', async () => {
+    const messages = [user('go'), said({ type: 'reasoning', text: 'Hm', meta: { anthropic: { signature: 's' } } }), user('again')];
+    expect((await sent('anthropic', { messages })).body.messages).toHaveLength(1);
+  });
+
+  it.each(['{"path": "a', '[1]', 'null', '"text"', ''])('replays the arguments %j as an empty object', async (input) => {
+    const messages = [user('go'), said(call('c', input)), result('c', 'Not valid.')];
+    expect((await sent('anthropic', { messages })).body.messages[1].content[0].input).toEqual({});
+    expect((await sent('google', { messages })).body.contents[1].parts[0].functionCall.args).toEqual({});
+    expect((await sent('openai', { messages })).body.input[2].arguments).toBe('{}');
+    expect((await sent('openai-compatible', { messages })).body.messages[2].tool_calls[0].function.arguments).toBe('{}');
+  });
+
+  it.each(providerNames)('shows %s none of the reasoning or signatures of another provider', async (provider) => {
+    const other = provider === 'google' ? 'anthropic' : 'google';
+    const meta = { [other]: { signature: 'FOREIGN', thoughtSignature: 'FOREIGN' } };
+    const messages = [user('go'), said({ type: 'reasoning', text: 'FOREIGN', meta }, { ...call('c'), meta }), result('c', 'ALPHA')];
+    const body = JSON.stringify((await sent(provider, { messages })).body);
+    expect(body).toContain('ALPHA');
+    expect(body).not.toContain('FOREIGN');
+  });
+
+  it('gives Anthropic plain, unique call ids and names, while a compatible server gets its own ids back', async () => {
+    const id = 'functions.read_file:0';
+    const messages = [user('go'), said(call(id, '{}', 'read file')), result(id, 'first'), said(call(id)), result(id, 'second')];
+    const blocks = (await sent('anthropic', { messages })).body.messages.slice(1).map((message: any) => message.content[0]);
+    expect(blocks).toMatchObject([
+      { id: 'functions_read_file_0', name: 'read_file' },
+      { tool_use_id: 'functions_read_file_0', content: 'first' },
+      { id: 'call_1' },
+      { tool_use_id: 'call_1', content: 'second' },
+    ]);
+    expect((await sent('openai-compatible', { messages })).body.messages.at(-1)).toMatchObject({ tool_call_id: id, content: 'second' });
+  });
+});
+
+describe('options', () => {
+  it.each<[ProviderName, object]>([
+    ['anthropic', { tool_choice: { type: 'none' } }],
+    ['openai', { tool_choice: 'none' }],
+    ['google', { toolConfig: { functionCallingConfig: { mode: 'NONE' } } }],
+    ['openai-compatible', { tool_choice: 'none' }],
+  ])('textOnly forbids calls to %s but keeps the definitions', async (provider, choice) => {
+    const { body } = await sent(provider, { textOnly: true });
+    expect(body).toMatchObject(choice);
+    expect(body.tools).toHaveLength(1);
+    expect((await sent(provider)).body).not.toMatchObject(choice);
+  });
+
+  it('gives Anthropic an output limit and four cache breakpoints: tools, system, the last tail and the new one', async () => {
+    const messages = [user('go'), said(call('a')), result('a', 'A'), said(call('b')), result('b', 'B')];
+    const { body } = await sent('anthropic', { messages });
+    expect(body.max_tokens).toBe(32_000);
+    expect(body.tools[0].cache_control).toEqual({ type: 'ephemeral' });
+    expect(body.system[0].cache_control).toEqual({ type: 'ephemeral' });
+    expect(body.messages.map((message: any) => 'cache_control' in message.content.at(-1))).toEqual([false, false, true, false, true]);
+  });
+
+  it('gives OpenAI one cache key for siblings, and tools that are not strict', async () => {
+    const { body } = await sent('openai', { messages: [user('job one')] });
+    expect(body.tools[0].strict).toBe(false);
+    expect((await sent('openai', { messages: [user('job two')] })).body.prompt_cache_key).toBe(body.prompt_cache_key);
+    expect((await sent('openai', { system: 'Another seat.' })).body.prompt_cache_key).not.toBe(body.prompt_cache_key);
+  });
+
+  it('asks a compatible server for usage, and sends no key when there is none', async () => {
+    const { url, body, headers } = await sent('openai-compatible', {}, '');
+    expect(url).toBe('/v1/chat/completions');
+    expect(body.stream_options).toEqual({ include_usage: true });
+    expect(headers.authorization).toBeUndefined();
+  });
+
+  it('trims the key', async () => {
+    expect((await sent('anthropic', {}, ` ${KEY}\n`)).headers['x-api-key']).toBe(KEY);
+  });
+});
