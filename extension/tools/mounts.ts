@@ -1,0 +1,51 @@
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { credentials, existing, redactedSettings } from './credentials';
+import { within } from './paths';
+import { searchPath } from './programs';
+import type { Confinement } from './sandbox';
+
+/** Folders where the user's session and the machine's services listen. A socket stays usable under a read-only mount. */
+const SOCKET_FOLDERS = ['/run', '/var/run', '/var/tmp', '/var/snap', '/var/lib/lxd', '/var/lib/incus', '/nix/var/nix/daemon-socket', '/mnt/wsl', '/mnt/wslg'];
+
+/** bubblewrap's arguments for one mount. The last is where it goes. */
+type Mount = string[];
+
+const readable = (path: string): Mount => ['--ro-bind-try', path, path];
+const writable = (path: string): Mount => ['--bind', path, path];
+const empty = (path: string): Mount => ['--tmpfs', path];
+const targetOf = (mount: Mount): string => mount.at(-1) ?? '';
+
+/** What commands need from the folders that are masked: the home folder and toolchains can lie in a temp folder. */
+function rescued(masked: string[], shown: string[]): string[] {
+  const isMasked = (path: string): boolean => masked.some((folder) => path.startsWith(`${folder}/`));
+  // A program in `bin` usually needs the `lib` beside it.
+  const installOf = (folder: string): string => (/^(\.?bin|shims)$/.test(basename(folder)) && isMasked(dirname(folder)) ? dirname(folder) : folder);
+  const wanted = [homedir(), ...searchPath().map((folder) => installOf(resolve(folder)))].filter(isMasked);
+  const all = [...new Set([...wanted, ...existing(wanted).map(({ path }) => path).filter(isMasked)])];
+  return all.filter((path) => ![...shown, ...all].some((other) => other !== path && within(other, path)));
+}
+
+/** The file system that a command sees, as arguments, and the `texts` that bubblewrap is to read from descriptors `firstText` and up. */
+export function mountsFor({ place, writable: mayWrite, network }: Confinement, firstText: number): { args: string[]; texts: string[] } {
+  const sockets = existing([...SOCKET_FOLDERS, tmpdir(), process.env.XDG_RUNTIME_DIR]).map(({ path }) => path);
+  const masked = [...new Set(sockets)].filter((path, _, all) => path !== '/tmp' && !['/tmp', ...all].some((other) => path.startsWith(`${other}/`)));
+  const settings = redactedSettings();
+  const mounts: Mount[] = [
+    ...masked.map(empty),
+    ['--bind', place.temp, '/tmp'],
+    ...rescued(['/tmp', ...masked], [place.root, place.checkout, place.home]).map(readable),
+    ...(network ? existing(['/etc/resolv.conf']).map(({ path }) => readable(path)) : []),
+    ...credentials().map(({ path, folder }) => (folder ? empty(path) : ['--dev-bind', '/dev/null', path])),
+    ...settings.map(({ path }, index) => ['--ro-bind-data', String(firstText + index), path]),
+    empty(place.home),
+    readable(place.checkout),
+    mayWrite ? writable(place.root) : readable(place.root),
+    writable(place.temp),
+    writable(place.cache),
+    ...[join(place.root, '.git'), ...place.gitFolders].map(readable),
+  ];
+  // Of two mounts on one path the later wins, and an inner mount must follow the one that it lies in.
+  const ordered = [...new Map(mounts.map((mount) => [targetOf(mount), mount])).values()].sort((a, b) => targetOf(a).length - targetOf(b).length);
+  return { args: [...ordered.flat(), '--remount-ro', place.home], texts: settings.map(({ text }) => text) };
+}
