@@ -19,8 +19,9 @@ const targetOf = (mount: Mount): string => mount.at(-1) ?? '';
 /** What commands need from the folders that are masked: the home folder and toolchains can lie in a temp folder. */
 function rescued(masked: string[], shown: string[]): string[] {
   const isMasked = (path: string): boolean => masked.some((folder) => path.startsWith(`${folder}/`));
+  const isInstall = (path: string): boolean => isMasked(path) && !masked.includes(path);
   // A program in `bin` usually needs the `lib` beside it.
-  const installOf = (folder: string): string => (/^(\.?bin|shims)$/.test(basename(folder)) && isMasked(dirname(folder)) ? dirname(folder) : folder);
+  const installOf = (folder: string): string => (/^(\.?bin|shims)$/.test(basename(folder)) && isInstall(dirname(folder)) ? dirname(folder) : folder);
   const wanted = [homedir(), ...searchPath().map((folder) => installOf(resolve(folder)))].filter(isMasked);
   const all = [...new Set([...wanted, ...existing(wanted).map(({ path }) => path).filter(isMasked)])];
   return all.filter((path) => ![...shown, ...all].some((other) => other !== path && within(other, path)));
@@ -34,7 +35,7 @@ export function mountsFor({ place, writable: mayWrite, network }: Confinement, f
   const mounts: Mount[] = [
     ...masked.map(empty),
     ['--bind', place.temp, '/tmp'],
-    ...rescued(['/tmp', ...masked], [place.root, place.checkout, place.home]).map(readable),
+    ...rescued(['/tmp', ...sockets], [place.root, place.checkout, place.home]).map(readable),
     ...(network ? existing(['/etc/resolv.conf']).map(({ path }) => readable(path)) : []),
     ...credentials().map(({ path, folder }) => (folder ? empty(path) : ['--dev-bind', '/dev/null', path])),
     ...settings.map(({ path }, index) => ['--ro-bind-data', String(firstText + index), path]),
