@@ -60,7 +60,7 @@ export function withPrivateCaches(environment: Environment, cache: string): Envi
   const shared = environment.XDG_CACHE_HOME ?? join(homedir(), '.cache');
   // These hold installed programs, which could not be fetched again with no network.
   const installed = Object.entries({ COREPACK_HOME: join(shared, 'node/corepack'), PLAYWRIGHT_BROWSERS_PATH: join(shared, 'ms-playwright') });
-  const caches = { npm_config_cache: 'npm', npm_config_devdir: 'node-gyp', YARN_CACHE_FOLDER: 'yarn', PIP_CACHE_DIR: 'pip', UV_CACHE_DIR: 'uv', GOCACHE: 'go-build', CCACHE_DIR: 'ccache' };
+  const caches = { npm_config_cache: 'npm', YARN_CACHE_FOLDER: 'yarn', PIP_CACHE_DIR: 'pip', UV_CACHE_DIR: 'uv', GOCACHE: 'go-build', CCACHE_DIR: 'ccache' };
   return {
     ...Object.fromEntries(installed.filter(([, folder]) => existsSync(folder))),
     ...environment,
