@@ -1,0 +1,88 @@
+// The messages between the extension host and the panel's webview.
+import * as z from 'zod';
+import { Command } from './commands';
+import type { RunEvent } from './events';
+import type { Job, RunState } from './state';
+
+/** All that the panel can ask of the editor by name. It can never name a VS Code command. */
+export const Step = z.enum(['forceFanOut', 'chooseModel', 'setApiKey', 'tryDemo', 'newRun', 'manageTrust', 'openFolder', 'getGit', 'openSettings', 'showLog']);
+export type Step = z.infer<typeof Step>;
+
+export const stepTitles: Record<Step, string> = {
+  forceFanOut: 'Force Fan-out',
+  chooseModel: 'Choose Model',
+  setApiKey: 'Set API Key',
+  tryDemo: 'Try the Demo',
+  newRun: 'New Run',
+  manageTrust: 'Manage Trust',
+  openFolder: 'Open Folder',
+  getGit: 'Download Git',
+  openSettings: 'Open Settings',
+  showLog: 'Show Log',
+};
+
+/** A failure as a person sees it: one message, and the button that leads on from it. */
+export const Trouble = z.object({ message: z.string(), step: Step.optional() });
+export type Trouble = z.infer<typeof Trouble>;
+
+export const Tab = z.enum(['lead', 'board', 'sessions', 'runs']);
+export type Tab = z.infer<typeof Tab>;
+
+/** What the panel shows that is no part of a run. */
+export const Setup = z.object({
+  /** Why nothing can run here. */
+  obstacle: Trouble.optional(),
+  demo: z.boolean(),
+  /** Named only when the workspace has several folders. */
+  repository: z.string().optional(),
+  /** The `model` setting; empty for VS Code's default. */
+  model: z.string(),
+});
+export type Setup = z.infer<typeof Setup>;
+
+export const PastRun = z.object({
+  run: z.string(),
+  startedAt: z.number(),
+  brief: z.string(),
+  status: z.enum(['running', 'interrupted', 'answered', 'failed', 'stopped', 'paused']),
+  jobs: z.number(),
+  unlanded: z.number(),
+});
+export type PastRun = z.infer<typeof PastRun>;
+
+const kind = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
+
+export const PanelRequest = z.discriminatedUnion('type', [
+  kind('send', { command: Command }),
+  /** One file, one agent's changes, or the whole run's. */
+  kind('diff', { agent: z.string().optional(), path: z.string().optional() }),
+  kind('merge', { job: z.string() }),
+  kind('runs', {}),
+  kind('step', { step: Step }),
+]);
+export type PanelRequest = z.infer<typeof PanelRequest>;
+
+export const FromPanel = z.discriminatedUnion('type', [
+  /** The page has loaded and holds no state. */
+  kind('ready', {}),
+  kind('request', { id: z.int(), request: PanelRequest }),
+]);
+export type FromPanel = z.infer<typeof FromPanel>;
+
+// The state and its events come from our own fold, and checking them in depth would cost as much as the run is long.
+const isObject = (value: unknown) => typeof value === 'object' && value !== null;
+
+export const ToPanel = z.discriminatedUnion('type', [
+  kind('state', { state: z.custom<RunState>(isObject) }),
+  /** Everything since the last `state` or `events`. */
+  kind('events', { events: z.array(z.custom<RunEvent>(isObject)) }),
+  kind('setup', { setup: Setup }),
+  kind('runs', { runs: z.array(PastRun) }),
+  kind('show', { tab: Tab }),
+  kind('reply', { id: z.int(), done: z.boolean(), trouble: Trouble.optional() }),
+]);
+export type ToPanel = z.infer<typeof ToPanel>;
+
+/** The jobs that go no further until the user decides. The view's badge and the board's tab both count them. */
+export const jobsNeedingUser = (state: RunState): Job[] =>
+  Object.values(state.jobs).filter(({ status, replacedBy }) => status.is === 'staged' || (!replacedBy && (status.is === 'held' || status.is === 'failed')));

@@ -1,0 +1,56 @@
+<!-- @component The job board: stacked in a side bar, columns where there is room. -->
+<script lang="ts">
+  import { LEAD } from '../../extension/protocol/events';
+  import Button from '../controls/Button.svelte';
+  import Paged from '../controls/Paged.svelte';
+  import Outcome from '../frame/Outcome.svelte';
+  import Welcome from '../frame/Welcome.svelte';
+  import { ask, panel, send } from '../panel.svelte';
+  import { type ColumnName, columnNames, columnsOf } from './columns';
+  import JobCard from './JobCard.svelte';
+  import LeadCard from './LeadCard.svelte';
+
+  const { landings } = $derived(panel.run);
+  const columns = $derived(columnsOf(panel.run));
+  const own = $derived(landings.filter(({ agent }) => agent === LEAD));
+  const ownIn = (name: ColumnName) => own.filter(({ to }) => name === (to === 'stage' ? 'Needs you' : 'Done'));
+</script>
+
+{#if !panel.run.dispatches.length && !own.length}
+  <Welcome text="No jobs yet. Each child that the lead starts gets a card here." />
+{:else}
+  {#if landings.length}
+    <div class="buttons" role="group" aria-label="The whole run">
+      {#if landings.some(({ to }) => to === 'stage')}<Button label="Accept All" primary onpress={() => send({ type: 'accept' })} />{/if}
+      <Button label="Review Changes" onpress={() => ask({ type: 'diff' })} />
+      {#if landings.some(({ to }) => to === 'checkout')}<Button label="Undo Run" onpress={() => send({ type: 'undo', all: true })} />{/if}
+    </div>
+  {/if}
+  <Outcome />
+  <div class="columns">
+    {#each columnNames as name (name)}
+      {const edits = $derived(ownIn(name))}
+      {const count = $derived(columns[name].length + (edits.length ? 1 : 0))}
+      <section class={['stack', !count && 'empty']} aria-label={name}>
+        <h2 class="buttons">{name} <span class="count">{count}</span></h2>
+        {#if edits.length}<LeadCard landings={edits} />{/if}
+        <Paged items={columns[name]} key={({ id }) => id} size={16}>
+          {#snippet row(job)}<JobCard {job} />{/snippet}
+        </Paged>
+      </section>
+    {/each}
+  </div>
+{/if}
+
+<style>
+  .columns { display: flex; flex-direction: column; gap: 12px; }
+  h2 { font-size: 11px; text-transform: uppercase; }
+  .empty { display: none; }
+
+  @media (min-width: 800px) {
+    .columns { flex-direction: row; align-items: flex-start; overflow-x: auto; }
+    section { flex: 3 0 220px; }
+    .empty { display: flex; flex: 1 0 96px; color: var(--muted); }
+    h2 { padding-bottom: 4px; border-bottom: 1px solid var(--line); }
+  }
+</style>

@@ -1,0 +1,74 @@
+<script lang="ts">
+  import { tick } from 'svelte';
+  import { isLive, type Job, nameOf } from '../../extension/protocol/state';
+  import { durationText, listText, usageText } from '../../extension/protocol/wording';
+  import { now } from '../clock';
+  import Button from '../controls/Button.svelte';
+  import Fold from '../controls/Fold.svelte';
+  import Note from '../controls/Note.svelte';
+  import TextArea from '../controls/TextArea.svelte';
+  import { panel, send } from '../panel.svelte';
+  import Actions from './Actions.svelte';
+  import { actionsOf, filesOf } from './actions';
+  import Files from './Files.svelte';
+  import Spec from './Spec.svelte';
+  import Status from './Status.svelte';
+  import Title from './Title.svelte';
+
+  const { job }: { job: Job } = $props();
+  const { id, spec, status } = $derived(job);
+  const staged = $derived(status.is === 'staged');
+  const actions = $derived(actionsOf(job));
+  const buttons = $derived(actions.filter(({ icon }) => !icon));
+  const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : (job.work?.files ?? []));
+
+  const spent = $derived.by(() => {
+    const usage = panel.run.agents[id]?.usage;
+    const end = job.endedAt ?? (panel.run.turn?.status.is === 'interrupted' ? undefined : now());
+    return [job.startedAt && end && durationText(end - job.startedAt), usage?.requests && usageText(usage)].filter(Boolean).join(' · ');
+  });
+
+  let commenting = $state(false);
+  let comment = $state('');
+  let box = $state<TextArea>();
+
+  async function toggleComment() {
+    commenting = !commenting;
+    await tick();
+    box?.focus();
+  }
+
+  async function sendComment() {
+    if (!comment.trim() || !(await send({ type: 'comment', job: id, text: comment }))) return;
+    commenting = false;
+    comment = '';
+  }
+</script>
+
+<article class="card stack" aria-label={spec.label}>
+  <Title {job}><Actions actions={actions.filter(({ icon }) => icon)} /></Title>
+  {#if spec.description}<p>{spec.description}</p>{/if}
+  {#if status.is === 'planned'}<Spec {spec} />{:else}<Status {job} />{/if}
+  {#if spent}<p class="muted small">{spent}</p>{/if}
+  {#if job.overlaps.length && isLive(job)}
+    <Note icon="warning" tone="warn" text="Overlaps: {listText(job.overlaps.map((overlap) => `${overlap.path} with ${nameOf(panel.run, overlap.job)}`), 3)}" />
+  {/if}
+  {#if job.work?.ignored.length}<Note icon="warning" tone="warn" text="Ignored by git, so not landed: {listText(job.work.ignored)}" />{/if}
+  {#if files.length}<Files agent={id} {files} {staged} />{/if}
+  {#if status.is === 'held' && status.evidence}<Fold label="Evidence"><pre>{status.evidence}</pre></Fold>{/if}
+  {#if buttons.length}
+    <div class="buttons">
+      <Actions actions={buttons} />
+      {#if staged}<Button label="Comment" onpress={toggleComment} />{/if}
+    </div>
+  {/if}
+  {#if staged && commenting}
+    <TextArea bind:this={box} bind:value={comment} label="What should {spec.label} change?" onsubmit={sendComment} onescape={toggleComment} />
+    <div class="buttons"><Button label="Send Back" disabled={!comment.trim()} onpress={sendComment} /></div>
+  {/if}
+</article>
+
+<style>
+  article { gap: 3px; }
+  .buttons { margin-block: 3px 1px; }
+</style>

@@ -1,0 +1,24 @@
+<!-- @component A disclosure whose body is not rendered until it is opened. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import Icon from './Icon.svelte';
+  import type { Look } from './look';
+
+  interface Props { label: string; look?: Look; open?: boolean; children: Snippet }
+
+  let { label, look, open = $bindable(false), children }: Props = $props();
+</script>
+
+<div class="stack fold">
+  <button class="line muted small" aria-expanded={open} title={label} onclick={() => (open = !open)}>
+    <Icon icon={open ? 'chevron-down' : 'chevron-right'} />
+    <span class="clip">{label}</span>
+    {#if look}<Icon {...look} />{/if}
+  </button>
+  {#if open}{@render children()}{/if}
+</div>
+
+<style>
+  .fold { gap: 4px; }
+  button:hover { color: var(--vscode-foreground); }
+</style>

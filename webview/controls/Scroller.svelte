@@ -1,0 +1,37 @@
+<!-- @component A scrolling area that comes back where it was left. With `follow` it stays at the end while the reader is there. -->
+<script lang="ts" module>
+  const positions: Record<string, { top: number; atEnd: boolean }> = {};
+</script>
+
+<script lang="ts">
+  import { onMount, type Snippet } from 'svelte';
+
+  const { id, follow = false, children }: { id: string; follow?: boolean; children: Snippet } = $props();
+  let area: HTMLElement;
+  let content: HTMLElement;
+
+  onMount(() => {
+    const position = (positions[id] ??= { top: 0, atEnd: follow });
+    area.scrollTop = position.top;
+    const onscroll = () => {
+      const atEnd = area.scrollHeight - area.scrollTop - area.clientHeight < 8;
+      // Growth can come between a scroll and its event, so only a move upwards leaves the end.
+      position.atEnd = follow && (atEnd || (position.atEnd && area.scrollTop >= position.top));
+      position.top = area.scrollTop;
+    };
+    const observer = new ResizeObserver(() => {
+      if (position.atEnd) area.scrollTop = area.scrollHeight;
+    });
+    observer.observe(content);
+    observer.observe(area);
+    area.addEventListener('scroll', onscroll, { passive: true });
+    return () => observer.disconnect();
+  });
+</script>
+
+<div class="area" bind:this={area}><div class="stack content" bind:this={content}>{@render children()}</div></div>
+
+<style>
+  .area { position: relative; flex: 1; min-width: 0; min-height: 0; overflow: hidden auto; }
+  .content { gap: 10px; padding: 10px 12px; }
+</style>

@@ -1,0 +1,4 @@
+// The toolkit is deprecated upstream, so only this folder knows of it.
+import { provideVSCodeDesignSystem, vsCodeButton, vsCodeTextArea } from '@vscode/webview-ui-toolkit';
+
+provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeTextArea());

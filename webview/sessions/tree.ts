@@ -1,0 +1,14 @@
+import { LEAD } from '../../extension/protocol/events';
+import type { Job, RunState } from '../../extension/protocol/state';
+
+/** Every job, each followed by its own children. */
+export function treeOrder(state: RunState): Job[] {
+  const children = new Map<string, Job[]>();
+  for (const job of Object.values(state.jobs)) {
+    const siblings = children.get(job.parent);
+    if (siblings) siblings.push(job);
+    else children.set(job.parent, [job]);
+  }
+  const below = (parent: string): Job[] => (children.get(parent) ?? []).flatMap((job) => [job, ...below(job.id)]);
+  return below(LEAD);
+}

@@ -1,0 +1,49 @@
+<!-- @component One agent's conversation. Only its tail is rendered until the reader asks for more. -->
+<script lang="ts">
+  import { LEAD } from '../../extension/protocol/events';
+  import type { Agent } from '../../extension/protocol/state';
+  import { activityText, oneLine } from '../../extension/protocol/wording';
+  import { now } from '../clock';
+  import Fold from '../controls/Fold.svelte';
+  import { type Look, working } from '../controls/look';
+  import Note from '../controls/Note.svelte';
+  import { panel } from '../panel.svelte';
+  import { entriesOf, tailStart } from './entries';
+  import Markdown from './Markdown.svelte';
+  import Said from './Said.svelte';
+  import ToolCall from './ToolCall.svelte';
+
+  const PAGE = 60;
+  const levels: Record<string, Look> = { info: { icon: 'info', tone: 'muted' }, warning: { icon: 'warning', tone: 'warn' }, error: { icon: 'error', tone: 'bad' } };
+
+  const { agent }: { agent: Agent } = $props();
+  /** Set once the reader has gone back, so that new messages do not take away what they are reading. */
+  let pinned = $state<number>();
+  const start = $derived(pinned ?? tailStart(agent.messages, PAGE));
+  const entries = $derived(entriesOf(agent.messages, agent.id === LEAD ? panel.run.notices : [], start));
+</script>
+
+{#if start > 0}
+  <button class="link small" onclick={() => (pinned = tailStart(agent.messages, agent.messages.length - start + PAGE))}>Show earlier ({start})</button>
+{/if}
+{#each entries as entry (entry.key)}
+  {#if entry.is === 'notice'}
+    <Note icon="info" {...levels[entry.notice.level]} text={entry.notice.text} />
+  {:else if entry.is === 'user'}
+    <Said message={entry.message} />
+  {:else if entry.is === 'call'}
+    <ToolCall {agent} call={entry.call} result={entry.result} />
+  {:else if entry.is === 'cut'}
+    <Note icon="warning" tone="warn" text={entry.finish === 'length' ? 'The reply was cut off at the length limit.' : 'The model refused to answer.'} />
+  {:else if entry.is === 'reasoning'}
+    <Fold label="Reasoning"><p class="text muted small">{entry.text}</p></Fold>
+  {:else}
+    <Markdown text={entry.text} />
+  {/if}
+{/each}
+{#if agent.draft.reasoning}<Fold label="Reasoning"><p class="text muted small">{agent.draft.reasoning}</p></Fold>{/if}
+{#if agent.draft.text}<Markdown text={agent.draft.text} />{/if}
+{#if agent.activity}<Note {...working} text={activityText(agent.activity, now())} />{/if}
+{#each agent.inbox as message, index (index)}
+  {#if message.from === 'user'}<Note icon="mail" tone="muted" text="Queued: {oneLine(message.typed ?? message.text, 200)}" />{/if}
+{/each}
