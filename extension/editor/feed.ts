@@ -1,0 +1,71 @@
+import type { RunEvent } from '../protocol/events';
+import type { ToPanel } from '../protocol/panel';
+import type { RunState } from '../protocol/state';
+
+/** About two frames: short enough to look live, long enough to batch many streams. */
+const BATCH_MS = 30;
+
+type Delta = Extract<RunEvent, { type: 'delta' }>;
+
+/**
+ * Keeps one page in step with a state that changes in place. Each event reaches the page exactly
+ * once: inside a whole state or in a batch. `post` must serialise its message before it returns.
+ */
+export class Feed {
+  /** `silent` until a page has loaded; `state` while the next message is a whole state, which will include any event. */
+  private next: 'silent' | 'state' | RunEvent[] = 'silent';
+  /** Each agent's last event in the batch, if that is a delta and can take more text. */
+  private readonly growing = new Map<string, Delta>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly state: () => RunState, private readonly post: (message: ToPanel) => void) {}
+
+  /** A page has loaded. */
+  start(): void {
+    this.next = 'state';
+    this.flush();
+  }
+
+  reset(): void {
+    if (this.next === 'silent') return;
+    this.next = 'state';
+    this.schedule();
+  }
+
+  push(event: RunEvent): void {
+    if (typeof this.next === 'string') return;
+    this.schedule();
+    if (event.type !== 'delta') {
+      if ('agent' in event) this.growing.delete(event.agent);
+      this.next.push(event);
+      return;
+    }
+    const last = this.growing.get(event.agent);
+    if (last?.kind === event.kind) last.text += event.text;
+    else {
+      const copy = { ...event };
+      this.growing.set(event.agent, copy);
+      this.next.push(copy);
+    }
+  }
+
+  flush(): void {
+    const { next } = this;
+    this.stop();
+    if (next === 'silent') return;
+    this.next = [];
+    if (next === 'state') this.post({ type: 'state', state: this.state() });
+    else if (next.length) this.post({ type: 'events', events: next });
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.growing.clear();
+    this.next = 'silent';
+  }
+
+  private schedule(): void {
+    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+}

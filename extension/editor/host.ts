@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Model } from '../models/model';
+import { httpModel, parseModelName, type ProviderName, providers } from '../models/providers';
+import type { Buffers } from '../protocol/buffers';
+import { Problem } from '../protocol/problem';
+import { settingNames, type Settings } from '../protocol/settings';
+import type { Host } from '../team/host';
+import { stateHome } from '../team/session';
+import { lmId, lmModel } from './lm';
+
+const NUDGE_DELAY_MS = 3000;
+
+export const secretName = (provider: ProviderName): string => `key.${provider}`;
+
+export async function keyOf(secrets: vscode.SecretStorage, provider: ProviderName): Promise<string | undefined> {
+  return (await secrets.get(secretName(provider))) || process.env[providers[provider].keyVariable];
+}
+
+export function editorHost(folder: string, secrets: vscode.SecretStorage, buffers: Buffers): Host {
+  return {
+    folder,
+    home: stateHome(process.env),
+    settings: () => settingsOf(folder),
+    model: (settings) => modelOf(settings, secrets),
+    ripgrep,
+    buffers,
+    nudgeDelayMs: NUDGE_DELAY_MS,
+  };
+}
+
+function settingsOf(folder: string): ReturnType<Host['settings']> {
+  const configuration = vscode.workspace.getConfiguration('fanout', vscode.Uri.file(folder));
+  const user: Record<string, unknown> = {};
+  const workspace: Record<string, unknown> = {};
+  for (const name of settingNames) {
+    const values = configuration.inspect(name);
+    const shared = values?.workspaceFolderValue ?? values?.workspaceValue;
+    if (values?.globalValue !== undefined) user[name] = values.globalValue;
+    if (shared !== undefined) workspace[name] = shared;
+  }
+  return { user: { source: 'your VS Code settings', values: user }, workspace: { source: 'the workspace settings', values: workspace } };
+}
+
+async function modelOf({ model, baseUrl }: Settings, secrets: vscode.SecretStorage): Promise<Model> {
+  const { provider, id } = model ? parseModelName(model) : ({ provider: 'vscode', id: '' } as const);
+  if (provider !== 'vscode') return httpModel({ provider, id, baseUrl, key: await keyOf(secrets, provider) });
+  const chats = await vscode.lm.selectChatModels();
+  const chat = id ? (chats.find((offered) => lmId(offered) === id) ?? chats.find((offered) => offered.id === id || offered.family === id)) : chats[0];
+  if (chat) return lmModel(chat);
+  throw new Problem('no-model', `VS Code offers no language model${id && ` named "${id}"`}. Sign in to a provider such as GitHub Copilot, or choose a model with an API key.`);
+}
+
+/** The editor's own binary, so that the package needs none for each platform. */
+function ripgrep(): Promise<string> {
+  const binary = process.platform === 'win32' ? 'rg.exe' : 'rg';
+  const folders = ['ripgrep/bin', `ripgrep-universal/bin/${process.platform}-${process.arch}`];
+  const found = ['node_modules', 'node_modules.asar.unpacked']
+    .flatMap((modules) => folders.map((folder) => join(vscode.env.appRoot, modules, '@vscode', folder, binary)))
+    .find((path) => existsSync(path));
+  return Promise.resolve(found ?? binary);
+}

@@ -1,0 +1,128 @@
+import * as vscode from 'vscode';
+import type { Command } from '../protocol/commands';
+import { messageOf } from '../protocol/problem';
+import { parseTeamArgument } from '../protocol/team-argument';
+import { oneLine } from '../protocol/wording';
+import { ActiveSession } from './active-session';
+import { Attention } from './attention';
+import type { Chip } from './chip';
+import { chipFace } from './chip-face';
+import { cleanUp } from './clean-up';
+import { logEvent } from './log';
+import { pickCommand } from './menu';
+import { chooseModel, setApiKey } from './model-choice';
+import type { CommandId } from './names';
+import { Panel } from './panel';
+import { plainText } from './plain-text';
+import { workspaceFolders } from './repository';
+import { openDiff } from './review';
+import { answered, requireTrust, showTrouble, troubleOf } from './trouble';
+
+/** Everything that is loaded on first use, and the palette's commands over it. */
+export class Workbench {
+  readonly active: ActiveSession;
+  readonly panel: Panel;
+  private readonly owned: vscode.Disposable[];
+  /** A brief that was refused, offered again so that the user need not retype it. */
+  private refused = '';
+
+  constructor(private readonly context: vscode.ExtensionContext, chip: Chip, private readonly log: vscode.LogOutputChannel) {
+    this.active = new ActiveSession(context);
+    this.panel = new Panel(context.extensionUri, this.active, log);
+    this.owned = [this.panel, new Attention(this.active, this.panel, chip), this.active.onEvent((event) => logEvent(log, this.active.state, event))];
+  }
+
+  private readonly commands: Record<CommandId, (argument: unknown) => unknown> = {
+    forceFanOut: (argument) => this.forceFanOut(typeof argument === 'string' ? argument : undefined),
+    arm: (count) => this.send({ type: 'arm', count: typeof count === 'number' && Number.isInteger(count) && count > 0 ? count : undefined }),
+    disarm: () => this.active.place?.session.send({ type: 'disarm' }),
+    showStatus: () => this.showStatus(),
+    showBoard: () => this.panel.show('board'),
+    openBoard: () => this.panel.openInEditor(),
+    newRun: () => this.active.newRun().then(() => this.panel.show('lead')),
+    stopAll: () => this.active.place?.session.send({ type: 'stop' }),
+    resume: (run) => this.send({ type: 'resume', run: typeof run === 'string' ? run : undefined }).then(() => this.panel.show('lead')),
+    reviewChanges: async () => openDiff(await this.withRun()),
+    undoLastLanding: async () => (await this.withRun()).send({ type: 'undo' }),
+    chooseModel: () => chooseModel(this.context.secrets),
+    setApiKey: () => setApiKey(this.context.secrets),
+    cleanUp: async () => cleanUp(await this.active.session()),
+    showLog: () => this.log.show(),
+    tryDemo: () => this.active.startDemo().then(() => this.panel.show('lead')),
+    showMenu: async () => this.run(await pickCommand(this.active.state)),
+  };
+
+  /** Never rejects: a failure becomes one message, with a button for the next step. */
+  async run(id: CommandId, argument?: unknown): Promise<unknown> {
+    try {
+      return await this.commands[id](argument);
+    } catch (error) {
+      const trouble = troubleOf(error, this.log);
+      return trouble && showTrouble(trouble);
+    }
+  }
+
+  async offerResume(): Promise<void> {
+    try {
+      const [latest] = (await (await this.active.lastUsed())?.runs()) ?? [];
+      if (latest?.status !== 'interrupted') return;
+      const chosen = await vscode.window.showInformationMessage(plainText(`A Fanout run was interrupted: "${oneLine(latest.brief, 100)}"`), 'Resume Run', 'Not Now');
+      if (chosen === 'Resume Run') await this.run('resume', latest.run);
+    } catch (error) {
+      // Nobody asked for anything yet, so a repository that has gone is not worth a notification.
+      this.log.warn(`Could not look for an interrupted run: ${messageOf(error)}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const owned of this.owned) owned.dispose();
+    await this.active.close();
+  }
+
+  private async send(command: Command): Promise<void> {
+    await (await this.active.session()).send(command);
+  }
+
+  /** The session, with the latest stored run open if it had none. */
+  private async withRun() {
+    const session = await this.active.session();
+    if (!session.state.run && (await session.runs()).length) await session.send({ type: 'open' });
+    return session;
+  }
+
+  private async forceFanOut(given?: string): Promise<unknown> {
+    requireTrust();
+    const argument = given ?? (await answered(vscode.window.showInputBox({
+      title: 'Team: Force Fan-out',
+      prompt: 'What should the team do? Before the brief you can put -n 6, --parts api,ui or --read-only.',
+      placeHolder: 'A brief, or: on, off, status',
+      value: this.refused,
+      ignoreFocusOut: true,
+      validateInput: faultIn,
+    })));
+    const { is } = parseTeamArgument(argument);
+    if (is === 'status') return this.showStatus();
+    this.refused = argument;
+    await this.send({ type: 'team', argument });
+    this.refused = '';
+    return is === 'brief' ? this.panel.show('lead') : undefined;
+  }
+
+  /** Answers without a session too, where getting one would fail or ask for a repository. */
+  private async showStatus(): Promise<string> {
+    requireTrust();
+    const hasSession = this.active.place ?? workspaceFolders().length === 1;
+    const status = hasSession ? await (await this.active.session()).status() : chipFace(this.active.state).tooltip;
+    void vscode.window.showInformationMessage(plainText(status));
+    return status;
+  }
+}
+
+function faultIn(argument: string): string | undefined {
+  try {
+    parseTeamArgument(argument);
+    return undefined;
+  } catch (error) {
+    return plainText(messageOf(error));
+  }
+}
