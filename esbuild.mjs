@@ -1,20 +1,44 @@
-import { build } from 'esbuild';
+// Builds dist/extension.js and dist/cli.js. What they load with import() goes into dist/chunks, and is read only when needed.
+import fs from 'node:fs';
+import path from 'node:path';
+import { build, transform } from 'esbuild';
 
-const shared = {
+/** zod's messages in some fifty other languages would be parsed at every start. */
+const englishOnly = {
+  name: 'zod-english-only',
+  setup: (bundler) => bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' })),
+};
+
+const { outputFiles } = await build({
+  entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/main.ts' },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
+  splitting: true,
+  format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  format: 'cjs',
-  minify: true,
-  sourcemap: 'linked',
   mainFields: ['module', 'main'],
   loader: { '.md': 'text' },
   external: ['vscode', '@vscode/ripgrep'],
-  logLevel: 'warning',
-};
-
-await Promise.all([
-  build({ ...shared, entryPoints: ['extension/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } }),
   // zod probes `navigator`, which the extension host reports as a migration error.
-  build({ ...shared, entryPoints: ['extension/main.ts'], outfile: 'dist/extension.js', define: { navigator: 'undefined' } }),
-]);
+  define: { navigator: 'undefined' },
+  plugins: [englishOnly],
+  sourcemap: 'inline',
+  sourcesContent: false,
+  write: false,
+  logLevel: 'warning',
+});
+
+// esbuild splits only ES modules. CommonJS starts faster, and every extension host loads it.
+const chunks = path.resolve('dist/chunks');
+fs.mkdirSync(chunks, { recursive: true });
+for (const name of fs.readdirSync(chunks)) if (!outputFiles.some((file) => name.startsWith(path.basename(file.path)))) fs.rmSync(path.join(chunks, name));
+for (const file of outputFiles) {
+  const name = path.basename(file.path);
+  const { code, map } = await transform(file.text, { format: 'cjs', platform: 'node', minify: true, sourcemap: true, sourcesContent: false, supported: { 'dynamic-import': false } });
+  const isBin = name === 'cli.js';
+  fs.writeFileSync(file.path, `${isBin ? '#!/usr/bin/env node\n' : ''}${code}//# sourceMappingURL=${name}.map\n`);
+  fs.writeFileSync(`${file.path}.map`, isBin ? map.replace('"mappings": "', '$&;') : map);
+  if (isBin) fs.chmodSync(file.path, 0o755);
+}

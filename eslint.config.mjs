@@ -10,7 +10,7 @@ const layers = {
   models: ['protocol'],
   tools: ['protocol'],
   store: ['protocol'],
-  git: ['protocol', 'tools'],
+  git: ['protocol', 'store'],
   agent: ['protocol', 'models', 'tools'],
   team: ['protocol', 'models', 'tools', 'store', 'git', 'agent'],
   cli: ['protocol', 'models', 'team'],

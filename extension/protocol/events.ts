@@ -13,8 +13,8 @@ export const LEAD = 'lead';
 export const Forced = z.object({ count: z.int(), parts: z.array(z.string()), readOnly: z.boolean() });
 export type Forced = z.infer<typeof Forced>;
 
-/** `paused`: the budget ran out or the disk is full. Such a turn, like a stopped one, can be resumed. */
-export const Outcome = z.object({ is: z.enum(['answered', 'failed', 'stopped', 'paused']), text: z.string() });
+/** `paused`: the budget ran out or the disk is full. `interrupted`: its window or process went away. Any turn but an answered one can be resumed. */
+export const Outcome = z.object({ is: z.enum(['answered', 'failed', 'stopped', 'paused', 'interrupted']), text: z.string() });
 export type Outcome = z.infer<typeof Outcome>;
 
 const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });

@@ -22,6 +22,8 @@ export const UserMessage = z.object({
   text: z.string(),
   /** What the person typed, where `text` wraps it in a directive. */
   typed: z.string().optional(),
+  /** Marks the host's prompts that the loop must recognise later. */
+  cue: z.enum(['cut-off', 'empty', 'last-turn', 'repeating']).optional(),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
 
@@ -78,4 +80,4 @@ export const textOf = (message: AssistantMessage): string => message.parts.map((
 
 export const callsOf = (message: AssistantMessage): Call[] => message.parts.filter((part) => part.type === 'call');
 
-export const fromHost = (text: string): UserMessage => ({ role: 'user', from: 'host', text });
+export const fromHost = (text: string, cue?: UserMessage['cue']): UserMessage => ({ role: 'user', from: 'host', text, cue });

@@ -19,27 +19,26 @@ export function apply(state: RunState, event: RunEvent): void {
       return;
     case 'run.opened':
       state.questions = [];
-      if (turn?.status.is === 'running') turn.status = { is: 'interrupted' };
+      if (turn && (turn.status.is === 'running' || Object.values(state.jobs).some(isLive))) turn.status = { is: 'interrupted', text: 'Interrupted.' };
       return;
     case 'armed':
       state.armed = event.forced;
+      if (turn?.status.is === 'running') turn.forced = event.forced && { ...event.forced, readOnly: !!turn.forced?.readOnly };
       return;
     case 'notice':
       state.notices.push({ level: event.level, text: event.text, position: lead.messages.length });
       return;
 
     case 'turn.started':
-      state.questions = [];
       state.turn = {
         status: { is: 'running' }, forced: event.forced, settings: event.settings, from: lead.messages.length,
         nudged: false, usage: noUsage(), allowance: 1, startedAt: event.at,
       };
       return append(lead, event.message);
     case 'turn.resumed':
-      state.questions = [];
       if (turn) Object.assign(turn, { status: { is: 'running' }, settings: event.settings, endedAt: undefined });
       for (const job of Object.values(state.jobs)) {
-        if (job.status.is === 'stopped' && job.status.withRun && !job.replacedBy) move(job, { is: 'blocked' }, event.at);
+        if (job.status.is === 'stopped' && job.status.withRun && !job.replacedBy) move(job, { is: job.approved ? 'blocked' : 'planned' }, event.at);
       }
       return;
     case 'turn.nudged':
@@ -59,6 +58,7 @@ export function apply(state: RunState, event: RunEvent): void {
       return;
     case 'mail.delivered': {
       const agent = agentOf(state, event.agent);
+      if (turn && agent === lead && agent.inbox.some(({ from }) => from === 'user')) Object.assign(turn, { from: agent.messages.length, nudged: false });
       agent.messages.push(...agent.inbox.splice(0));
       return;
     }
@@ -97,7 +97,7 @@ export function apply(state: RunState, event: RunEvent): void {
       Object.assign(jobOf(state, event.job), { start: event.start, branch: event.branch });
       return;
     case 'job.saved':
-      jobOf(state, event.job).work = event.work;
+      Object.assign(jobOf(state, event.job), { work: event.work, start: { base: event.work.base, tree: event.work.tree, conflicts: [] } });
       return;
     case 'job.returned': {
       const job = jobOf(state, event.job);
@@ -108,7 +108,8 @@ export function apply(state: RunState, event: RunEvent): void {
       return move(job, { is: 'queued' }, event.at);
     }
     case 'job.retried': {
-      const job = Object.assign(jobOf(state, event.job), { repairs: 0, branch: event.branch });
+      const job = jobOf(state, event.job);
+      Object.assign(job, { repairs: 0, branch: event.branch, spec: { ...job.spec, budgetTokens: undefined } });
       if (event.message) reopen(state, job, event.message);
       return move(job, event.status, event.at);
     }
@@ -120,6 +121,7 @@ export function apply(state: RunState, event: RunEvent): void {
 
     case 'write.started':
       state.writing = { before: event.before, after: event.after, landings: event.landings, undoes: event.undoes };
+      for (const { id } of event.landings) state.last.landing = Math.max(state.last.landing, id);
       return;
     case 'write.ended':
       if (event.done && state.writing) {
@@ -147,6 +149,7 @@ function clearDraft(agent: Agent): void {
 
 function move(job: Job, status: JobStatus, at: number): void {
   job.status = status;
+  if (status.is === 'blocked' || status.is === 'queued') job.approved = true;
   if (status.is === 'running') job.startedAt ??= at;
   job.endedAt = isLive(job) ? undefined : (job.endedAt ?? at);
 }
@@ -187,7 +190,7 @@ function undo(state: RunState, ids: number[], at: number): void {
   state.landings = state.landings.filter(({ id }) => !ids.includes(id));
   for (const { agent } of undone) {
     const job = state.jobs[agent];
-    if (job && !landingsOf(state, agent).length) move(job, { is: 'undone' }, at);
+    if (job?.status.is === 'landed' && !landingsOf(state, agent).length) move(job, { is: 'undone' }, at);
   }
 }
 
@@ -198,6 +201,8 @@ function narrow(state: RunState, narrowed: Landing[], at: number): void {
   for (const { agent, verdict } of narrowed) {
     const job = state.jobs[agent];
     const left = landingsOf(state, agent);
-    if (job && !left.some(({ to }) => to === 'stage')) move(job, left.length ? { is: 'landed', verdict } : { is: 'discarded' }, at);
+    const latest = left.at(-1);
+    if (job && left.some(({ to }) => to === 'stage')) move(job, { is: 'staged', verdict }, at);
+    else if (job) move(job, latest ? { is: 'landed', verdict: latest.verdict } : { is: 'discarded' }, at);
   }
 }

@@ -28,6 +28,8 @@ export interface Job {
   /** Ids of the jobs named in `spec.dependsOn`. */
   after: string[];
   status: JobStatus;
+  /** The user has consented to its starting. */
+  approved?: boolean;
   start?: Start;
   branch?: string;
   work?: Work;
@@ -52,11 +54,10 @@ export interface Dispatch {
 }
 
 export interface Turn {
-  /** `interrupted`: the process that ran it is gone. */
-  status: { is: 'running' | 'interrupted' } | Outcome;
+  status: { is: 'running' } | Outcome;
   forced?: Forced;
   settings: Settings;
-  /** Where in the lead's messages the turn begins. */
+  /** Where among the lead's messages the user's latest one is. */
   from: number;
   nudged: boolean;
   usage: Usage;
@@ -128,9 +129,18 @@ export const isLive = ({ status }: Job): boolean => ['planned', 'blocked', 'queu
 
 export const hasSucceeded = ({ status }: Job): boolean => ['landed', 'staged', 'answered'].includes(status.is);
 
+/** A dependency that did not succeed gives way to the job that replaced it. */
+export function dependenciesOf(state: RunState, job: Job): Job[] {
+  const latest = (id: string): Job => {
+    const found = jobOf(state, id);
+    return found.replacedBy && !hasSucceeded(found) ? latest(found.replacedBy) : found;
+  };
+  return job.after.map(latest);
+}
+
 /** It has changes that are saved, and that nobody has taken or turned down. */
 export const hasUnlandedWork = ({ status, work }: Job): boolean => !!work?.files.length && !['landed', 'discarded', 'undone'].includes(status.is);
 
-export const canResume = ({ turn }: RunState): boolean => !!turn && ['interrupted', 'stopped', 'paused', 'failed'].includes(turn.status.is);
+export const canResume = ({ turn }: RunState): boolean => !!turn && !['running', 'answered'].includes(turn.status.is);
 
 export const nameOf = (state: RunState, agent: string): string => state.jobs[agent]?.spec.label ?? agent;

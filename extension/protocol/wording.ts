@@ -102,3 +102,5 @@ export function progressOf(state: RunState): { ended: number; total: number } | 
   const counted = jobs.filter((job) => open.has(job.dispatch));
   return counted.length ? { ended: counted.filter((job) => !isLive(job)).length, total: counted.length } : undefined;
 }
+
+export const bytesText = (bytes: number): string => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`);

@@ -6,6 +6,8 @@ import type { Settings } from '../protocol/settings';
 export interface SettingsLayer {
   source: string;
   values: Record<string, unknown>;
+  /** The file and line of a value. */
+  locate?(keys: string[]): string;
 }
 
 /** What a front end gives the core. */

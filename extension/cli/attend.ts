@@ -1,0 +1,51 @@
+import type { Command } from '../protocol/commands';
+import { currentJobs, hasSucceeded, type RunState } from '../protocol/state';
+import type { Session } from '../team/session';
+import type { Invocation } from './arguments';
+import { progressLines, receiptLines } from './progress';
+import { answerQuestions } from './questions';
+import { print, printJson, tell } from './terminal';
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 };
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Sends a command, and shows progress and asks questions until nothing is running. Returns whether the user interrupted it. */
+export async function attend(session: Session, command: Command, { switches }: Invocation): Promise<boolean> {
+  let interrupted = false;
+  const interrupt = () => {
+    if (interrupted) process.exit(EXIT.interrupted);
+    interrupted = true;
+    tell('\nStopping, and saving work. Interrupt again to quit at once.');
+    void session.send({ type: 'stop' });
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const stopAnswering = answerQuestions(session, switches.has('--yes'));
+  const unsubscribe = session.subscribe({
+    event(event) {
+      if (switches.has('--json')) printJson(event);
+      else for (const line of progressLines(session.state, event)) tell(line);
+    },
+  });
+  try {
+    await session.send(command);
+    return await session.idle().then(() => interrupted);
+  } finally {
+    await session.idle();
+    unsubscribe();
+    stopAnswering();
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+}
+
+/** Prints how the turn ended, and returns the exit status. */
+export function conclude(state: RunState, { switches }: Invocation, interrupted: boolean): number {
+  const status = state.turn?.status;
+  if (!switches.has('--json')) {
+    for (const line of receiptLines(state)) tell(line);
+    if (status?.is === 'answered') print(status.text);
+  }
+  if (interrupted) return EXIT.interrupted;
+  if (status && status.is !== 'answered' && status.is !== 'running') tell(`fanout: ${status.text}`);
+  return status?.is === 'answered' && currentJobs(state).every(hasSucceeded) ? EXIT.ok : EXIT.failed;
+}

@@ -1,0 +1,24 @@
+import path from 'node:path';
+import { httpModel, parseModelName, providers } from '../models/providers';
+import { Problem } from '../protocol/problem';
+import type { Host } from '../team/host';
+import { stateHome } from '../team/session';
+import { readSettingsFile } from '../team/settings';
+
+/** The terminal's side of a session: settings from `config.json` in the state folder and from options, keys from the environment. */
+export function terminalHost(folder: string, overrides: Record<string, unknown>): Host {
+  const home = stateHome(process.env);
+  return {
+    folder,
+    home,
+    nudgeDelayMs: 0,
+    settings: () => ({ user: readSettingsFile(path.join(home, 'config.json')), overrides: { source: 'The command line', values: overrides } }),
+    async model({ model, baseUrl }) {
+      if (!model) throw new Problem('no-model', `No model is chosen. Pass --model <provider>/<id>, where the provider is one of: ${Object.keys(providers).join(', ')}.`);
+      const { provider, id } = parseModelName(model);
+      if (provider === 'vscode') throw new Problem('no-model', `The vscode provider works only in the editor. Pass --model with one of: ${Object.keys(providers).join(', ')}.`);
+      return httpModel({ provider, id, baseUrl, key: process.env[providers[provider].keyVariable] });
+    },
+    ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
+  };
+}

@@ -1,0 +1,147 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { messageOf, Problem } from '../protocol/problem';
+import { readText } from '../store/files';
+import { Git, onDisk, type RawPath, splitZ, toRaw, toText } from './git';
+
+const OPERATIONS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+export interface Position {
+  /** A branch's name, which during a rebase is the one being rebased, or `commit <id>` when detached. */
+  branch: string;
+  /** Absent before the first commit. */
+  head?: string;
+  /** A merge or the like that the user has not finished. */
+  operation?: string;
+}
+
+export interface Listing {
+  /** Tracked and untracked files that are not ignored, those of submodules included. Some may be missing on disk. */
+  files: Set<RawPath>;
+  untracked: RawPath[];
+  /** Tracked files whose changes the user's index hides: assume-unchanged, and outside a sparse checkout. */
+  hidden: RawPath[];
+  submodules: { path: RawPath; present: boolean }[];
+  /** Repositories inside the checkout that are not submodules. */
+  nested: RawPath[];
+}
+
+/** The user's checkout. Everything here only reads it. */
+export class Checkout {
+  readonly git: Git;
+
+  private constructor(
+    readonly root: string,
+    readonly gitFolder: string,
+    readonly commonFolder: string,
+    readonly objectFormat: string,
+    private readonly settings: Map<string, string>,
+  ) {
+    this.git = Git.user(root);
+  }
+
+  static async locate(folder: string): Promise<Checkout> {
+    if (!fs.existsSync(folder)) throw new Problem('no-repository', `The folder ${folder} does not exist.`);
+    const git = Git.user(folder);
+    const [version, located, config] = await Promise.all([
+      git.text(['--version']),
+      git.text(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format']).catch((error: unknown) => ({ error })),
+      git.run(['config', '-z', '--get-regexp', '^core\\.'], { allow: [1, 128] }),
+    ]);
+    const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
+    if (major * 1000 + minor < 2038) throw new Problem('no-git', `Fanout needs git 2.38 or later, and found "${version}". Update git.`);
+    if (typeof located !== 'string') {
+      const cause = messageOf(located.error);
+      throw new Problem('no-repository', /not a git repository|work tree/.test(cause) ? `${folder} is not in a git repository. Run "git init" there, or open a repository.` : cause);
+    }
+    const [root = '', gitFolder = '', commonFolder = '', format = 'sha1'] = located.split('\n');
+    const settings = splitZ(config).map((entry): [string, string] => {
+      const [name = '', value = 'true'] = toText(entry).split('\n');
+      return [name, value];
+    });
+    const real = fs.realpathSync.native;
+    return new Checkout(real(root), real(gitFolder), real(commonFolder), format, new Map(settings));
+  }
+
+  /** A `core.*` switch, by its lower-case name. */
+  flag(name: string, fallback: boolean): boolean {
+    const value = this.settings.get(`core.${name}`);
+    return value === undefined ? fallback : !/^(false|no|off|0|)$/i.test(value);
+  }
+
+  private pathSetting(name: string): string | undefined {
+    const value = this.settings.get(`core.${name}`);
+    return value && path.resolve(this.root, value.replace(/^~(?=\/|$)/, () => os.homedir()));
+  }
+
+  /** Where git looks for hooks, as a path from the root, if the user moved them. */
+  hooksFolder(): string | undefined {
+    const folder = this.pathSetting('hookspath');
+    return folder && path.relative(this.root, folder).replaceAll(path.sep, '/');
+  }
+
+  /** The ignore rules that are not in the tree, weakest first. */
+  excludes(): string {
+    const personal = this.pathSetting('excludesfile') ?? path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'git', 'ignore');
+    return [personal, path.join(this.commonFolder, 'info', 'exclude')].map((file) => readText(file) ?? '').join('\n');
+  }
+
+  async position(): Promise<Position> {
+    const [head = '', ref] = (await this.git.text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { allow: [128] })).split('\n');
+    const born = /^[0-9a-f]+$/.test(head);
+    const [marker, operation] = Object.entries(OPERATIONS).find(([name]) => fs.existsSync(path.join(this.gitFolder, name))) ?? [];
+    const rebased = marker && readText(path.join(this.gitFolder, marker, 'head-name'))?.trim();
+    const name = rebased ?? (born ? ref : await this.git.text(['symbolic-ref', 'HEAD']));
+    return { branch: name?.startsWith('refs/heads/') ? name.slice(11) : `commit ${head.slice(0, 10)}`, head: born ? head : undefined, operation };
+  }
+
+  async list(): Promise<Listing> {
+    const listing: Listing = { files: new Set(), untracked: [], hidden: [], submodules: [], nested: [] };
+    await this.listInto(listing, '');
+    return listing;
+  }
+
+  private async listInto(listing: Listing, prefix: RawPath): Promise<void> {
+    const present: RawPath[] = [];
+    // Lines are "? <path>", or "<tag> <mode> <id> <stage>\t<path>".
+    for (const line of await this.at(prefix).paths(['ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard'])) {
+      const untracked = line[0] === '?';
+      const file = prefix + line.slice(untracked ? 2 : line.indexOf('\t') + 1);
+      if (untracked && file.endsWith('/')) listing.nested.push(file.slice(0, -1));
+      else if (untracked && file.endsWith('.fanout-tmp')) continue;
+      else if (!untracked && line.startsWith('160000', 2)) {
+        const submodule = { path: file, present: fs.existsSync(onDisk(this.root, `${file}/.git`)) };
+        listing.submodules.push(submodule);
+        if (submodule.present) present.push(file);
+      } else {
+        listing.files.add(file);
+        if (untracked) listing.untracked.push(file);
+        else if (line[0] !== 'H' && line[0] !== 'M') listing.hidden.push(file);
+      }
+    }
+    await Promise.all(present.map((submodule) => this.listInto(listing, `${submodule}/`)));
+  }
+
+  /** Untracked paths that match the rules, with a wholly matched folder as one path. `prefix` is a submodule's, or empty. */
+  async matching(rules: string, prefix: RawPath = ''): Promise<string[]> {
+    const paths = await this.at(prefix).paths(['ls-files', '-z', '--others', '--ignored', '--directory', rules]);
+    return paths.map((file) => toText(prefix + file).replace(/\/$/, ''));
+  }
+
+  /** A path from the root for an absolute one, if it lies inside. */
+  relative(file: string): RawPath | undefined {
+    const relative = path.relative(this.root, file);
+    return path.isAbsolute(relative) || relative.split(path.sep)[0] === '..' ? undefined : toRaw(relative.replaceAll(path.sep, '/'));
+  }
+
+  private at(prefix: RawPath): Git {
+    return prefix ? Git.user(path.join(this.root, toText(prefix))) : this.git;
+  }
+}

@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import path from 'node:path';
+import { errorCode, Problem } from '../protocol/problem';
+
+/** A path as git has it, one character a byte, so that names that are not UTF-8 survive. */
+export type RawPath = string;
+
+export const toRaw = (text: string): RawPath => Buffer.from(text).toString('latin1');
+export const toText = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
+export const onDisk = (root: string, raw: RawPath): Buffer => Buffer.from(toRaw(root + path.sep) + raw, 'latin1');
+
+export const splitZ = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
+export const joinZ = (items: RawPath[]): Buffer => Buffer.from(items.map((item) => `${item}\0`).join(''), 'latin1');
+
+/** Whether `file` is `folder` or lies below it. */
+export const isWithin = (file: string, folder: string): boolean => file === folder || file.startsWith(`${folder}/`);
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: NodeJS.ProcessEnv;
+  /** Exit statuses besides 0 that are answers, not failures. */
+  allow?: number[];
+}
+
+/** Variables that point git at a repository, as they are set when Fanout runs inside a hook. */
+const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
+
+/** Git, bound to one repository. */
+export class Git {
+  private constructor(readonly cwd: string, private readonly prefix: string[], private readonly env: NodeJS.ProcessEnv) {}
+
+  /** In the user's repository, with their configuration but without their hooks or file monitor. */
+  static user(cwd: string): Git {
+    return new Git(cwd, ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null'], environment((name) => !LOCATING.test(name)));
+  }
+
+  /** In the shadow repository, with nothing but its own configuration. Both folders are pinned, so no `.git` file is ever followed. */
+  static shadow(gitFolder: string, workTree?: string): Git {
+    const env = environment((name) => !name.startsWith('GIT_') || name === 'GIT_EXEC_PATH');
+    const prefix = ['--literal-pathspecs', `--git-dir=${gitFolder}`, ...(workTree ? [`--work-tree=${workTree}`] : [])];
+    return new Git(workTree ?? gitFolder, prefix, { ...env, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null', GIT_ATTR_NOSYSTEM: '1' });
+  }
+
+  run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      // Its own process group keeps Ctrl-C from ending git halfway through saving the work that is being stopped.
+      const child = spawn('git', [...this.prefix, ...args], {
+        cwd: this.cwd, env: env ? { ...this.env, ...env } : this.env, windowsHide: true, detached: process.platform !== 'win32',
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      });
+      const output: Buffer[] = [];
+      let errors = '';
+      child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
+      child.stderr?.on('data', (chunk: Buffer) => (errors = (errors + chunk.toString()).slice(-2000)));
+      // Git may exit before it has read everything; its status says why.
+      child.stdin?.on('error', () => undefined).end(input);
+      child.on('error', (error) => {
+        const missing = errorCode(error) === 'ENOENT';
+        reject(missing ? new Problem('no-git', 'Git was not found. Install git 2.38 or later and put it on the PATH.') : error);
+      });
+      child.on('close', (code, signal) => {
+        if (code === 0 || allow.includes(code ?? -1)) resolve(Buffer.concat(output));
+        else reject(new Problem('failed', `git ${args[0]} failed: ${errors.trim() || `it ended with ${signal ?? `status ${code}`}`}`));
+      });
+    });
+  }
+
+  async text(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).toString().replace(/\n$/, '');
+  }
+
+  async paths(args: string[], options?: GitOptions): Promise<RawPath[]> {
+    return splitZ(await this.run(args, options));
+  }
+
+  /** Brings the index up to date for these paths. */
+  async stage({ remove, add }: { remove: RawPath[]; add: RawPath[] }, options?: GitOptions): Promise<void> {
+    if (remove.length) await this.run(['update-index', '--force-remove', '-z', '--stdin'], { ...options, input: joinZ(remove) });
+    if (add.length) await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { ...options, input: joinZ(add) });
+  }
+}
+
+function environment(keep: (name: string) => boolean): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => keep(name) && !name.endsWith('_API_KEY'));
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+}

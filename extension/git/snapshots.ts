@@ -1,0 +1,188 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Buffers } from '../protocol/buffers';
+import { ifPresent, pacer } from '../store/files';
+import { withLock } from '../store/lock';
+import { Serial } from '../store/serial';
+import type { Listing, Position } from './checkout';
+import { Git, onDisk, type RawPath, toText } from './git';
+import type { Shadow } from './shadow';
+import { overlay } from './trees';
+
+/** Bytes in an untracked file. Larger ones stay out of snapshots. */
+export const UNTRACKED_LIMIT = 25 * 1024 * 1024;
+
+/** Matches the files whose bytes git stores as they are on disk. */
+const UNCONVERTED = ':(attr:!text !eol !crlf !filter !ident !working-tree-encoding)';
+
+export interface Snapshot extends Position {
+  tree: string;
+  /** What a child will not see, each with the reason. */
+  leftOut: string[];
+  listing: Listing;
+}
+
+export interface SnapshotOptions {
+  /** Paths to include even if they are ignored or large. */
+  include?: RawPath[];
+  /** Paths to read again even if they look unchanged. */
+  reread?: RawPath[];
+}
+
+/** Records the user's checkout as it stands, through an index of our own. */
+export class Snapshots {
+  private readonly git: Git;
+  private readonly index: string;
+  /** What the index held when we last wrote it. Another process may have written it since. */
+  private known?: { stamp: string; files: Set<RawPath>; tree: string };
+  private readonly serial = new Serial();
+  private next?: Promise<Snapshot>;
+
+  constructor(private readonly shadow: Shadow, private readonly buffers?: Buffers) {
+    this.git = Git.shadow(shadow.folder, shadow.checkout.root);
+    this.index = path.join(shadow.folder, 'index');
+  }
+
+  /** A snapshot that begins after this call. Callers without options share one. */
+  take(options?: SnapshotOptions): Promise<Snapshot> {
+    if (options) return this.inTurn(() => this.record(options));
+    return (this.next ??= this.inTurn(() => {
+      this.next = undefined;
+      return this.record({});
+    }));
+  }
+
+  /** Like `take`, and first makes sure that the user has not pruned objects that our index borrows. */
+  takeVerified(): Promise<Snapshot> {
+    return this.inTurn(async () => {
+      const snapshot = await this.record({});
+      try {
+        await this.git.run(['rev-list', '--quiet', '--objects', snapshot.tree, ...(snapshot.head ? [`^${snapshot.head}^{tree}`] : [])]);
+        return snapshot;
+      } catch {
+        await this.git.run(['read-tree', '--empty']);
+        return this.record({});
+      }
+    });
+  }
+
+  private inTurn<T>(action: () => Promise<T>): Promise<T> {
+    return this.serial.run(() => withLock(path.join(this.shadow.folder, 'index-lock'), action));
+  }
+
+  private async record(options: SnapshotOptions): Promise<Snapshot> {
+    fs.rmSync(`${this.index}.lock`, { force: true });
+    const pending = this.shadow.checkout.list();
+    // A damaged or split index, or files that change kind while they are read, get one more try from nothing.
+    const recorded = this.recordDisk(pending, options).catch(async () => {
+      await pending;
+      fs.rmSync(this.index, { force: true });
+      await this.git.run(['read-tree', '--empty']);
+      return this.recordDisk(pending, options);
+    });
+    const located = this.shadow.checkout.position();
+    await Promise.allSettled([pending, recorded, located]);
+    const [listing, { tree, leftOut }, position] = await Promise.all([pending, recorded, located]);
+    return { ...position, listing, leftOut, tree: await this.withUnsaved(tree, listing) };
+  }
+
+  private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<{ tree: string; leftOut: string[] }> {
+    if (!this.stamp()) await this.seed(pending);
+    const known = this.known?.stamp === this.stamp() ? this.known : undefined;
+    this.known = undefined;
+    const [listing, files, statuses] = await Promise.all([
+      pending,
+      known?.files ?? this.git.paths(['ls-files', '-z']).then((paths) => new Set(paths)),
+      this.git.paths(['diff-files', '-z', '--name-status', '--ignore-submodules']),
+    ]);
+    const forced = new Set(include);
+    const remove = new Set(reread.filter((file) => files.has(file)));
+    const candidates = new Set([...include.filter((file) => !files.has(file)), ...remove]);
+    for (let i = 0; i < statuses.length; i += 2) {
+      const file = statuses[i + 1] as RawPath;
+      if (statuses[i] === 'D') remove.add(file);
+      else candidates.add(file);
+    }
+    for (const file of listing.files) if (!files.has(file)) candidates.add(file);
+    for (const file of files) if (!listing.files.has(file) && !forced.has(file)) remove.add(file);
+
+    const untracked = new Set(listing.untracked);
+    const leftOut = listing.nested.map((folder) => `${toText(folder)} (a nested repository)`);
+    const add: RawPath[] = [];
+    const pause = pacer();
+    const isRealFolder = folderTest(this.shadow.checkout.root);
+    for (const file of candidates) {
+      await pause();
+      const wanted = (listing.files.has(file) || forced.has(file)) && isRealFolder(path.posix.dirname(file));
+      const state = wanted ? this.inspect(file, untracked.has(file) && !forced.has(file)) : 'absent';
+      if (state === 'readable') add.push(file);
+      else if (files.has(file)) remove.add(file);
+      if (state !== 'readable' && state !== 'absent') leftOut.push(`${toText(file)} (${state})`);
+    }
+
+    await this.git.stage({ remove: [...remove], add });
+    for (const file of remove) files.delete(file);
+    for (const file of add) files.add(file);
+    const tree = known && !remove.size && !add.length ? known.tree : await this.git.text(['write-tree']);
+    this.known = { stamp: this.stamp(), files, tree };
+    return { tree, leftOut };
+  }
+
+  private inspect(file: RawPath, limited: boolean): 'readable' | 'absent' | 'unreadable' | 'untracked and over 25 MB' {
+    const location = onDisk(this.shadow.checkout.root, file);
+    try {
+      const stats = ifPresent(() => fs.lstatSync(location));
+      if (stats?.isSymbolicLink()) return 'readable';
+      if (!stats?.isFile()) return 'absent';
+      fs.accessSync(location, fs.constants.R_OK);
+      return limited && stats.size > UNTRACKED_LIMIT ? 'untracked and over 25 MB' : 'readable';
+    } catch {
+      return 'unreadable';
+    }
+  }
+
+  /** Starts from a copy of the user's index, which saves hashing every file, minus the entries that may not be the bytes on disk. */
+  private async seed(pending: Promise<Listing>): Promise<void> {
+    const { checkout } = this.shadow;
+    const source = path.join(checkout.gitFolder, 'index');
+    const stats = ifPresent(() => fs.statSync(source));
+    if (!stats || checkout.flag('autocrlf', false) || checkout.flag('sparsecheckout', false)) return;
+    const [listing, unconverted] = await Promise.all([pending, checkout.git.paths(['ls-files', '-z', '--', UNCONVERTED])]);
+    const trusted = new Set(unconverted);
+    for (const file of listing.hidden) trusted.delete(file);
+    // It becomes our index only once it is filtered, so that a crash cannot leave the untrusted entries in place.
+    const env = { GIT_INDEX_FILE: `${this.index}-seed` };
+    fs.rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+    fs.copyFileSync(source, env.GIT_INDEX_FILE);
+    // Git rereads files that are as new as the index, so the copy must not look newer.
+    fs.utimesSync(env.GIT_INDEX_FILE, stats.atime, Math.floor(stats.mtimeMs / 1000));
+    const remove = (await this.git.paths(['ls-files', '-z'], { env })).filter((file) => !trusted.has(file));
+    await this.git.stage({ remove, add: [] }, { env });
+    fs.renameSync(env.GIT_INDEX_FILE, this.index);
+  }
+
+  private async withUnsaved(tree: string, listing: Listing): Promise<string> {
+    const changes = [...((await this.buffers?.unsaved()) ?? [])].flatMap(([file, bytes]) => {
+      const raw = this.shadow.checkout.relative(file);
+      const stats = ifPresent(() => fs.lstatSync(file));
+      if (!raw || !stats?.isFile() || !(listing.files.has(raw) || this.known?.files.has(raw))) return [];
+      return [{ raw, after: { mode: stats.mode & 0o100 ? '100755' : '100644', id: this.shadow.store('blob', bytes) } }];
+    });
+    return overlay(this.shadow, tree, changes);
+  }
+
+  private stamp(): string {
+    const stats = fs.statSync(this.index, { bigint: true, throwIfNoEntry: false });
+    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
+  }
+}
+
+/** Whether a path from `root` is a folder that is reached without following a link. Remembers its answers. */
+function folderTest(root: string): (folder: RawPath) => boolean {
+  const answers = new Map([['.', true]]);
+  return function test(folder): boolean {
+    let answer = answers.get(folder);
+    if (answer === undefined) answers.set(folder, (answer = test(path.posix.dirname(folder)) && !!ifPresent(() => fs.lstatSync(onDisk(root, folder)))?.isDirectory()));
+    return answer;
+  };
+}

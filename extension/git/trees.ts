@@ -1,0 +1,110 @@
+// Comparing, merging and combining trees in the shadow repository. Nothing here touches a working tree.
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { FileChange } from '../protocol/jobs';
+import { joinZ, type RawPath, toText } from './git';
+import type { Shadow } from './shadow';
+
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+export interface Change {
+  raw: RawPath;
+  before?: Entry;
+  after?: Entry;
+  file: FileChange;
+}
+
+export interface Merge {
+  /** With markers where there are conflicts. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** The changes between each pair of trees, from one process. A rename is a deletion and an addition. */
+export async function diffAll(shadow: Shadow, pairs: (readonly [string, string])[]): Promise<Change[][]> {
+  if (pairs.every(([before, after]) => before === after)) return pairs.map(() => []);
+  const input = pairs.map((pair) => `${pair.join(' ')}\n`).join('');
+  const output = (await shadow.git.run(['diff-tree', '--stdin', '-r', '-z', '--raw', '--numstat', '--no-renames'], { input })).toString('latin1');
+  let position = 0;
+  const until = (end: string) => output.slice(position, (position = output.indexOf(end, position) + 1) - 1);
+  return pairs.map((pair) => {
+    if (until('\n') !== pair.join(' ')) throw new Error(`The trees ${pair.join(' and ')} are no longer stored.`);
+    const rows: [string[], RawPath][] = [];
+    while (output[position] === ':') rows.push([until('\0').slice(1).split(' '), until('\0')]);
+    return rows.map(([[oldMode, newMode, oldId, newId], raw]): Change => {
+      const [before, after] = [entryOf(oldMode, oldId), entryOf(newMode, newId)];
+      const [added = 0, removed = 0] = until('\0').split('\t', 2).map((count) => Number(count) || 0);
+      return { raw, before, after, file: { path: toText(raw), change: !before ? 'added' : after ? 'modified' : 'deleted', added, removed } };
+    });
+  });
+}
+
+const entryOf = (mode = '000000', id = ''): Entry | undefined => (mode === '000000' ? undefined : { mode, id });
+
+export const diff = async (shadow: Shadow, before: string, after: string): Promise<Change[]> => (await diffAll(shadow, [[before, after]])).flat();
+
+export const filesOf = (changes: Change[]): FileChange[] => changes.map(({ file }) => file);
+
+/** Applies the change from `base` to `incoming` onto `current`. */
+export async function merge(shadow: Shadow, base: string, current: string, incoming: string): Promise<Merge> {
+  if (base === current || current === incoming) return { tree: incoming, conflicts: [] };
+  if (base === incoming) return { tree: current, conflicts: [] };
+  // Git 2.38 cannot be told the merge base, so both sides get it as their parent.
+  const parent = shadow.commit(base, undefined, 'Base');
+  const sides = [shadow.commit(current, parent, 'Current'), shadow.commit(incoming, parent, 'Incoming')];
+  const [tree, ...rest] = await shadow.git.paths(['merge-tree', '--write-tree', '-z', '--name-only', ...sides], { allow: [1] });
+  if (!tree) throw new Error(`The trees ${current} and ${incoming} could not be merged.`);
+  if (!rest.length) return { tree, conflicts: [] };
+  // Some conflicts, such as a folder renamed in two ways, name their path only in the messages that follow the list.
+  const listed = rest.slice(0, rest.indexOf(''));
+  return { tree, conflicts: (listed.length ? listed : rest.slice(2, 3)).map(toText) };
+}
+
+/** `tree` with these paths set, or removed where there is no `after`. */
+export async function overlay(shadow: Shadow, tree: string | undefined, changes: Pick<Change, 'raw' | 'after'>[]): Promise<string> {
+  if (tree && !changes.length) return tree;
+  const env = { GIT_INDEX_FILE: path.join(shadow.folder, `index-${randomUUID()}`) };
+  const nothing = '0'.repeat(shadow.idOf('blob', new Uint8Array()).length);
+  const lines = changes.map(({ raw, after }) => `${after?.mode ?? 0} ${after?.id ?? nothing}\t${raw}`);
+  try {
+    if (tree) await shadow.git.run(['read-tree', tree], { env });
+    await shadow.git.run(['update-index', '-z', '--index-info'], { env, input: joinZ(lines) });
+    return await shadow.git.text(['write-tree', '--missing-ok'], { env });
+  } finally {
+    fs.rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** `before` with only the wanted part of the change to `after`. */
+export async function partOf(shadow: Shadow, before: string, after: string, wanted: (path: string) => boolean): Promise<{ tree: string; files: FileChange[] }> {
+  const all = await diff(shadow, before, after);
+  const part = all.filter(({ file }) => wanted(file.path));
+  return { tree: part.length === all.length ? after : await overlay(shadow, before, part), files: filesOf(part) };
+}
+
+/** Undefined when the tree has no such file. */
+export async function readFile(shadow: Shadow, tree: string, file: string): Promise<Buffer | undefined> {
+  const [type, id] = (await shadow.git.text(['ls-tree', tree, '--', file])).split(/\s/).slice(1);
+  return type === 'blob' && id ? (await shadow.read([id])).get(id) : undefined;
+}
+
+/** A patch that `git apply` takes. */
+export const patch = (shadow: Shadow, before: string, after: string): Promise<Buffer> =>
+  shadow.git.run(['diff-tree', '-r', '--patch', '--binary', '--find-renames', before, after]);
+
+/** Those of the conflicts in `marked` that `tree` leaves as they were, or with more marker lines than `base` has. */
+export async function unresolved(shadow: Shadow, base: string, marked: Merge, tree: string): Promise<string[]> {
+  if (!marked.conflicts.length) return [];
+  const touched = new Set((await diff(shadow, marked.tree, tree)).map(({ file }) => file.path));
+  const markers = async (side: string, file: string) => (await readFile(shadow, side, file))?.toString('latin1').match(/^(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)/gm)?.length ?? 0;
+  const left = [];
+  for (const file of marked.conflicts) if (!touched.has(file) || (await markers(tree, file)) > (await markers(base, file))) left.push(file);
+  // A conflicted file may also have been moved or copied, markers and all. Ours carry a commit id.
+  const elsewhere = [...touched].filter((file) => !marked.conflicts.includes(file));
+  for (const file of elsewhere) if (/^[<>]{7} [0-9a-f]{40}/m.test((await readFile(shadow, tree, file))?.toString('latin1') ?? '')) left.push(file);
+  return left;
+}

@@ -1,0 +1,184 @@
+import { createHash, randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { ifPresent, readText, removeTree, replaceFile } from '../store/files';
+import { Git, isWithin, onDisk, type RawPath, toText } from './git';
+import type { Shadow } from './shadow';
+import { fingerprint, type Supplies } from './supplies';
+
+const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
+
+const SlotRecord = z.object({
+  /** Whose unsaved work the tree may hold. Such a worktree is never reset. */
+  owner: z.string().optional(),
+  /** What was copied in or made by `setup`, which is never part of the work. A finished copy has the prints of its source and itself. */
+  supplied: z.record(z.string(), z.object({ source: z.string(), copy: z.string() }).nullable()).default({}),
+});
+
+/** What is written on a slot. */
+export function recordOf(slot: string): z.infer<typeof SlotRecord> {
+  return SlotRecord.parse(JSON.parse(readText(path.join(slot, 'slot.json')) ?? '{}'));
+}
+
+/** One slot of the pool: a working tree of the shadow repository, with its own git, temp and cache folders. */
+export class Worktree {
+  readonly root: string;
+  readonly gitFolder: string;
+  readonly temp: string;
+  readonly cache: string;
+  private readonly git: Git;
+  private readonly record: z.infer<typeof SlotRecord>;
+  /** The tree that it is known to hold exactly, until somebody works in it. */
+  private pristine?: string;
+
+  constructor(private readonly shadow: Shadow, readonly slot: string) {
+    this.root = path.join(slot, 'tree');
+    this.gitFolder = path.join(slot, 'git');
+    this.temp = path.join(slot, 'tmp');
+    this.cache = path.join(slot, 'cache');
+    this.git = Git.shadow(this.gitFolder, this.root);
+    this.record = recordOf(slot);
+    fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
+  }
+
+  /** Makes it hold `tree` and nothing else. A slot that cannot be reset is rebuilt. */
+  async reset(tree: string): Promise<void> {
+    if (this.pristine === tree) return;
+    const { pristine } = this;
+    this.pristine = undefined;
+    try {
+      await this.checkOut(tree, !pristine && fs.existsSync(this.root));
+    } catch {
+      await Promise.all([this.root, this.gitFolder].map(removeTree));
+      await this.checkOut(tree, false);
+    }
+    this.pristine = tree;
+  }
+
+  private async checkOut(tree: string, used: boolean): Promise<void> {
+    if (used) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
+    for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
+    fs.writeFileSync(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
+    fs.writeFileSync(path.join(this.gitFolder, 'HEAD'), 'ref: refs/heads/fanout\n');
+    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    if (used) await this.git.run(['clean', '-ffdxq']);
+  }
+
+  /** Hands it to someone: git in it then shows changes against `base`, on top of the user's history. */
+  assign(owner: string | undefined, base: string, head?: string): void {
+    fs.writeFileSync(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(base, head, 'Snapshot of the checkout')}\n`);
+    this.pristine = undefined;
+    this.setOwner(owner);
+  }
+
+  setOwner(owner: string | undefined): void {
+    if (this.record.owner === owner) return;
+    this.record.owner = owner;
+    this.writeRecord();
+  }
+
+  /** Moves a tree that has no unsaved work on to `tree`, keeping its ignored files. */
+  async advance(tree: string): Promise<void> {
+    await this.git.run(['read-tree', '--reset', '-u', tree]);
+  }
+
+  /** The paths that differ from what was checked out or last saved. */
+  async touched(): Promise<string[]> {
+    const { add, remove } = await this.scan();
+    return [...add, ...remove].map(toText);
+  }
+
+  /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
+  async save(): Promise<{ tree: string; ignored: string[] }> {
+    let status = await this.scan();
+    // Git would store a folder with a repository in it as a bare pointer, without its files.
+    for (let nested; (nested = status.add.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
+      for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
+    }
+    await this.git.stage(status);
+    const ignored = status.ignored.map(toText);
+    for (const [supply, prints] of Object.entries(this.record.supplied)) {
+      const file = path.join(this.root, supply);
+      if (prints && ifPresent(() => fs.lstatSync(file))?.isFile() && (await fingerprint(file)) !== prints.copy) ignored.push(supply);
+    }
+    return { tree: await this.git.text(['write-tree']), ignored };
+  }
+
+  private async scan(): Promise<{ add: RawPath[]; remove: RawPath[]; ignored: RawPath[] }> {
+    const lines = await this.git.paths(STATUS);
+    const supplied = Object.keys(this.record.supplied);
+    const status = { add: [] as RawPath[], remove: [] as RawPath[], ignored: [] as RawPath[] };
+    for (const line of lines) {
+      const [state, file] = [line[1], line.slice(3)];
+      if (state === ' ' || file.endsWith('.fanout-tmp')) continue;
+      if ((state === '?' || state === '!') && supplied.some((supply) => isWithin(toText(file), supply))) continue;
+      status[state === '!' ? 'ignored' : state === 'D' ? 'remove' : 'add'].push(file);
+    }
+    return status;
+  }
+
+  /** Puts the user's ignored dependencies in place: the copy from an earlier lease if neither side has changed, else a new one. */
+  async supply(supplies: Supplies): Promise<void> {
+    for (const supply of await supplies.list()) {
+      const target = path.join(this.root, supply);
+      const parked = this.parkingOf(supply);
+      const kept = this.record.supplied[supply];
+      if (ifPresent(() => fs.lstatSync(target)) && kept !== null) continue;
+      if (!this.makeFolder(path.dirname(target))) continue;
+      const source = await supplies.printOf(supply);
+      if (kept?.source === source && fs.existsSync(parked) && (await fingerprint(parked)) === kept.copy) {
+        fs.renameSync(parked, target);
+        continue;
+      }
+      this.record.supplied[supply] = null;
+      this.writeRecord();
+      await Promise.all([parked, target].map(removeTree));
+      await supplies.copy(supply, this.root);
+      this.record.supplied[supply] = { source, copy: await fingerprint(target) };
+      this.writeRecord();
+    }
+  }
+
+  /** Runs `setup`, and keeps the new files that it makes out of the work. */
+  async setUp(setup: () => Promise<void>): Promise<void> {
+    const untracked = async () => (await this.git.paths(STATUS)).filter((line) => /^[?!]/.test(line)).map((line) => toText(line.slice(3)).replace(/\/$/, ''));
+    const before = new Set(await untracked());
+    await setup();
+    for (const file of await untracked()) if (!before.has(file)) this.record.supplied[file] ??= null;
+    this.writeRecord();
+  }
+
+  /** Moves finished copies out of the tree, so that a reset spares them and the next child finds nothing of the last one's. */
+  private async park(): Promise<void> {
+    const supplied = Object.entries(this.record.supplied);
+    if (!supplied.length) return;
+    for (const [supply, prints] of supplied) {
+      const file = path.join(this.root, supply);
+      if (!prints || ifPresent(() => fs.realpathSync.native(file)) !== file) continue;
+      await removeTree(this.parkingOf(supply));
+      fs.mkdirSync(path.dirname(this.parkingOf(supply)), { recursive: true });
+      fs.renameSync(file, this.parkingOf(supply));
+    }
+    this.record.supplied = Object.fromEntries(supplied.filter(([, prints]) => prints));
+    this.writeRecord();
+  }
+
+  /** False where a child has put a link or a file in the way, through which the host must not write. */
+  private makeFolder(folder: string): boolean {
+    if (folder === this.root) return true;
+    if (!this.makeFolder(path.dirname(folder))) return false;
+    const stats = ifPresent(() => fs.lstatSync(folder));
+    if (!stats) fs.mkdirSync(folder);
+    return stats?.isDirectory() ?? true;
+  }
+
+  private parkingOf(supply: string): string {
+    return path.join(this.slot, 'parked', createHash('sha1').update(supply).digest('hex').slice(0, 12));
+  }
+
+  private writeRecord(): void {
+    replaceFile(path.join(this.slot, 'slot.json'), JSON.stringify(this.record));
+  }
+}

@@ -1,0 +1,152 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Buffers } from '../protocol/buffers';
+import { ifPresent, pacer } from '../store/files';
+import { onDisk, type RawPath, toText } from './git';
+import type { Shadow } from './shadow';
+import type { Change, Entry } from './trees';
+
+const LINK = '120000';
+const EXECUTABLE = '100755';
+
+/** Writes changes into the user's checkout, each file only if it still holds what was merged. */
+export class CheckoutWriter {
+  private readonly root: string;
+  private blobs = new Map<string, Buffer>();
+  private unsaved = new Map<string, Uint8Array>();
+  /** The permissions of the files that were deleted, for putting them back. */
+  private readonly permissions = new Map<RawPath, number>();
+
+  constructor(private readonly shadow: Shadow, private readonly changes: Change[], private readonly buffers?: Buffers) {
+    this.root = shadow.checkout.root;
+  }
+
+  /**
+   * All or nothing: returns the first path that is not as expected, with everything else put back. Files that
+   * already hold their new content are skipped, so after a crash, with `again`, this finishes or rolls back the write.
+   */
+  async write({ again = false } = {}): Promise<RawPath | undefined> {
+    const ids = this.changes.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat());
+    [this.blobs, this.unsaved] = await Promise.all([this.shadow.read(ids), this.buffers?.unsaved() ?? this.unsaved]);
+    const deletions = this.changes.filter(({ after }) => !after);
+    const ordered = [...deletions, ...this.changes.filter(({ after }) => after)];
+    const pause = pacer();
+
+    // Looking first spares the user a write that is taken back. What a deletion makes room for is looked at later.
+    const vacated = new Set(deletions.flatMap(({ raw }) => lineage(raw.toLowerCase())));
+    const removed = new Set(deletions.map(({ raw }) => raw));
+    for (const change of again ? [] : ordered) {
+      if (change.after && !change.before && (vacated.has(change.raw.toLowerCase()) || lineage(change.raw).some((part) => removed.has(part)))) continue;
+      if (this.stateOf(change) === 'other') return change.raw;
+      await pause();
+    }
+
+    const written: Change[] = again ? ordered : [];
+    let complete = false;
+    try {
+      for (const change of ordered) {
+        const result = await this.swap(change);
+        if (result === 'other') return change.raw;
+        if (result === 'before' && !again) written.push(change);
+        await pause();
+      }
+      complete = true;
+      return undefined;
+    } finally {
+      if (!complete) for (const change of written.toReversed()) await this.swap({ ...change, before: change.after, after: change.before });
+    }
+  }
+
+  /** Writes one change if its path is in the state `before`. Returns the state that it found. */
+  private async swap(change: Change): Promise<'before' | 'after' | 'other'> {
+    const { raw, before, after } = change;
+    const state = this.stateOf(change);
+    if (state !== 'before') return state;
+    const document = this.documentOf(change);
+    if (document && before && after) {
+      if (!(await this.buffers?.replace(document, this.bytesOf(before), this.bytesOf(after)))) return 'other';
+      this.unsaved.set(document, this.bytesOf(after));
+      if (before.mode !== after.mode) fs.chmodSync(document, withMode(fs.statSync(document).mode, after));
+    } else if (after) return this.create(change, after);
+    else this.delete(raw);
+    return state;
+  }
+
+  private stateOf(change: Change): 'before' | 'after' | 'other' {
+    const { raw, before, after } = change;
+    const location = onDisk(this.root, raw);
+    const blocked = lineage(raw).slice(0, -1).some((folder) => ifPresent(() => fs.lstatSync(onDisk(this.root, folder)))?.isDirectory() === false);
+    if (blocked) return after ? 'other' : 'after';
+    const stats = ifPresent(() => fs.lstatSync(location));
+    if (stats?.isDirectory()) return !after ? 'after' : !before && !fs.readdirSync(location).length ? 'before' : 'other';
+    if (stats && !stats.isFile() && !stats.isSymbolicLink()) return 'other';
+    const document = this.documentOf(change);
+    const holds = (entry?: Entry): boolean => {
+      if (!entry || !stats) return !entry && !stats;
+      if (this.isLink(entry) !== stats.isSymbolicLink()) return false;
+      const bytes = this.bytesOf(entry);
+      if (document) return bytes.equals(this.unsaved.get(document) as Uint8Array);
+      if (stats.isSymbolicLink()) return bytes.equals(fs.readlinkSync(location, 'buffer'));
+      return stats.size === bytes.length && bytes.equals(fs.readFileSync(location));
+    };
+    return holds(before) ? 'before' : holds(after) ? 'after' : 'other';
+  }
+
+  private create(change: Change, entry: Entry): 'before' | 'after' | 'other' {
+    const { raw, before } = change;
+    const location = onDisk(this.root, raw);
+    const folder = path.posix.dirname(raw);
+    const temp = onDisk(this.root, `${folder}/.landing.fanout-tmp`);
+    const old = ifPresent(() => fs.lstatSync(location));
+    const permissions = old?.isFile() ? old.mode : this.permissions.get(raw);
+    fs.mkdirSync(onDisk(this.root, folder), { recursive: true });
+    fs.rmSync(temp, { force: true });
+    try {
+      if (this.isLink(entry)) fs.symlinkSync(this.bytesOf(entry), temp);
+      else {
+        fs.writeFileSync(temp, this.bytesOf(entry), { flag: 'wx', mode: permissions ?? (entry.mode === EXECUTABLE ? 0o777 : 0o666) });
+        if (permissions !== undefined) fs.chmodSync(temp, before && before.mode !== entry.mode ? withMode(permissions, entry) : permissions);
+      }
+      // Writing a large file takes time, in which the user may have saved.
+      const state = this.stateOf(change);
+      if (state !== 'before') return state;
+      if (old?.isDirectory()) fs.rmdirSync(location);
+      fs.renameSync(temp, location);
+      return state;
+    } finally {
+      fs.rmSync(temp, { force: true });
+    }
+  }
+
+  private delete(raw: RawPath): void {
+    const location = onDisk(this.root, raw);
+    this.permissions.set(raw, fs.lstatSync(location).mode);
+    fs.unlinkSync(location);
+    for (const folder of lineage(raw).slice(0, -1).reverse()) {
+      try {
+        fs.rmdirSync(onDisk(this.root, folder));
+      } catch {
+        return;
+      }
+    }
+  }
+
+  private documentOf({ raw, before }: Change): string | undefined {
+    const file = path.join(this.root, toText(raw));
+    return before && this.unsaved.has(file) ? file : undefined;
+  }
+
+  private isLink(entry: Entry): boolean {
+    return entry.mode === LINK && this.shadow.checkout.flag('symlinks', true);
+  }
+
+  private bytesOf(entry: Entry): Buffer {
+    return this.blobs.get(entry.id) as Buffer;
+  }
+}
+
+/** `a`, `a/b` and `a/b/c` for `a/b/c`. */
+const lineage = (raw: RawPath): RawPath[] => raw.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
+
+/** Whoever may read the file may run it, or nobody. */
+const withMode = (permissions: number, entry: Entry): number => (entry.mode === EXECUTABLE ? permissions | ((permissions & 0o444) >> 2) : permissions & ~0o111);

@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { errorCode, messageOf } from '../protocol/problem';
+
+/** Undefined when what `read` looks for is not there. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'ESRCH'].includes(errorCode(error) as string)) return undefined;
+    throw error;
+  }
+}
+
+/** A text file without its byte order mark. */
+export const readText = (file: string): string | undefined => ifPresent(() => new TextDecoder().decode(fs.readFileSync(file)));
+
+/** Readers see the old content or the new, never a part. */
+export function replaceFile(file: string, content: string | Uint8Array): void {
+  const temp = `${file}.${process.pid}.lock`;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(temp, content);
+  fs.renameSync(temp, file);
+}
+
+/** Links inside it are removed, not followed. */
+export const removeTree = (folder: string): Promise<void> => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+
+export const isDiskFull = (error: unknown): boolean => /\bENOSPC\b|\bEDQUOT\b|No space left on device|Disk quota exceeded/.test(messageOf(error));
+
+/** For long runs of synchronous file work, which is several times quicker than the thread pool: await the result between steps. */
+export function pacer(): () => Promise<void> | undefined {
+  let since = performance.now();
+  return () => {
+    if (performance.now() - since < 10) return undefined;
+    return nextTick().then(() => void (since = performance.now()));
+  };
+}
+
+/** Visits `root` and everything below it, without following links. */
+export async function walk(root: string, visit: (file: string, stats: fs.Stats) => void): Promise<void> {
+  const pause = pacer();
+  const pending = [root];
+  for (const file of pending) {
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    if (!stats) continue;
+    visit(file, stats);
+    if (!stats.isDirectory()) continue;
+    for (const name of ifPresent(() => fs.readdirSync(file)) ?? []) pending.push(file + path.sep + name);
+    await pause();
+  }
+}

@@ -1,0 +1,57 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../protocol/problem';
+import { ifPresent } from './files';
+
+export type Release = () => void;
+
+/** Tells a process from a later one with the same id, where the system can. Undefined when it is gone. */
+function birthOf(pid: number): string | undefined {
+  if (process.platform === 'linux') {
+    const fields = ifPresent(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1'))?.split(') ').at(-1)?.split(' ');
+    return fields?.[0] === 'Z' ? undefined : fields?.[19];
+  }
+  try {
+    process.kill(pid, 0);
+    return '0';
+  } catch (error) {
+    return errorCode(error) === 'EPERM' ? '0' : undefined;
+  }
+}
+
+function liveClaims(folder: string): string[] {
+  return (ifPresent(() => fs.readdirSync(folder)) ?? []).filter((claim) => {
+    const [pid, birth] = claim.split('-');
+    if (birth !== undefined && birthOf(Number(pid)) === birth) return true;
+    fs.rmSync(path.join(folder, claim), { force: true });
+    return false;
+  });
+}
+
+export const isLocked = (folder: string): boolean => liveClaims(folder).length > 0;
+
+/**
+ * Each contender leaves a claim of its own in `folder`, and holds the lock if it then sees no other live claim.
+ * As no two claims share a name, a dead owner's is removed at once and without a race.
+ */
+export function tryLock(folder: string): Release | undefined {
+  const claim = `${process.pid}-${birthOf(process.pid)}-${randomBytes(4).toString('hex')}`;
+  const release = () => fs.rmSync(path.join(folder, claim), { force: true });
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, claim), '');
+  if (liveClaims(folder).every((other) => other === claim)) return release;
+  release();
+  return undefined;
+}
+
+export async function withLock<T>(folder: string, action: () => Promise<T>): Promise<T> {
+  let release;
+  while (!(release = tryLock(folder))) await sleep(5 + Math.random() * 25);
+  try {
+    return await action();
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,158 @@
+import { commitToBranch, isOnBranch } from '../git/branch';
+import type { Listing } from '../git/checkout';
+import { isWithin, type RawPath, toText } from '../git/git';
+import type { Snapshot, SnapshotOptions } from '../git/snapshots';
+import { type Change, diff, merge, overlay } from '../git/trees';
+import { CheckoutWriter } from '../git/write';
+import type { Landing } from '../protocol/jobs';
+import { listText } from '../protocol/wording';
+import type { Team } from './team';
+import { installersFor } from './workplace';
+
+export interface Current {
+  /** What new work starts from and is merged with. */
+  tree: string;
+  snapshot: Snapshot;
+}
+
+export type Arrival = Omit<Landing, 'id' | 'to'>;
+
+/** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
+export class Destination {
+  private latest?: Promise<Snapshot>;
+  private readonly reported = new Set<string>();
+
+  constructor(private readonly team: Team) {}
+
+  get kind(): Landing['to'] {
+    return ({ auto: 'checkout', review: 'stage', branch: 'branch' } as const)[this.team.settings.landing];
+  }
+
+  get branch(): string {
+    return `fanout/${this.team.run}`;
+  }
+
+  /** The user's files as they are now. */
+  snapshot(options?: SnapshotOptions): Promise<Snapshot> {
+    const { snapshots } = this.team.repository;
+    const snapshot = this.latest || options ? snapshots.take(options) : snapshots.takeVerified();
+    const previous = this.latest;
+    this.latest = previous ?? snapshot;
+    snapshot.then(() => (this.latest = snapshot), () => (this.latest = previous));
+    return snapshot;
+  }
+
+  async listing(): Promise<Listing> {
+    return (await (this.latest ?? this.snapshot())).listing;
+  }
+
+  async head(): Promise<string | undefined> {
+    return (await (this.latest ?? this.snapshot())).head;
+  }
+
+  /** The user's files, with what is staged or on the run's branch merged in. `without` leaves out one agent's share of that. */
+  async current(options?: SnapshotOptions, without?: string): Promise<Current> {
+    const { shadow } = this.team.repository;
+    const snapshot = await this.snapshot(options);
+    let { tree } = snapshot;
+    for (const { to, agent, before, after } of this.kind === 'checkout' ? [] : [...this.team.state.landings]) {
+      if (to !== this.kind || agent === without) continue;
+      const merged = await merge(shadow, before, tree, after);
+      // Where the user has since changed the same lines, later jobs still build on the earlier job's version.
+      tree = merged.conflicts.length ? await overlay(shadow, tree, await diff(shadow, before, after)) : merged.tree;
+    }
+    return { tree, snapshot };
+  }
+
+  /** Tells the user once what their children will not see. */
+  reportLeftOut({ leftOut }: Snapshot): void {
+    const fresh = leftOut.filter((entry) => !this.reported.has(entry));
+    for (const entry of fresh) this.reported.add(entry);
+    if (fresh.length) this.team.ledger.notice('warning', `Left out of the children's copies: ${listText(fresh)}.`);
+  }
+
+  /** Why one of these changes cannot be made at the destination, if so. */
+  obstacle({ listing }: Snapshot, changes: Change[]): string | undefined {
+    const hidden = new Set(listing.hidden);
+    for (const { raw, before, after, file } of changes) {
+      const submodule = listing.submodules.find(({ path }) => isWithin(raw, path));
+      if (after?.mode === '160000') return `${file.path} is a repository of its own`;
+      if (submodule && !submodule.present) return `${file.path} is in a submodule that is not checked out`;
+      if (submodule && this.kind === 'branch') return `${file.path} is in a submodule, which a commit on the branch cannot change`;
+      if (listing.nested.some((folder) => isWithin(raw, folder))) return `${file.path} is in a nested repository`;
+      if (!before && hidden.has(raw)) return `${file.path} exists outside the sparse checkout`;
+    }
+    return undefined;
+  }
+
+  /** Lands a chain of changes. If a file is no longer what was merged, nothing lands and its path is returned. */
+  async deliver(arrivals: Arrival[], changes: Change[][]): Promise<RawPath | undefined> {
+    const [first, last] = [arrivals[0], arrivals.at(-1)];
+    if (!first || !last) return undefined;
+    if (this.kind === 'checkout') return this.write(first.before, last.after, arrivals, [], arrivals.length === 1 ? changes[0] : changes[arrivals.length]);
+    for (const [index, arrival] of arrivals.entries()) {
+      if (this.kind === 'branch') await this.commit(arrival, changes[index] ?? []);
+      this.record([arrival], this.kind);
+    }
+    return undefined;
+  }
+
+  /** Journals landings that need no writing. */
+  record(arrivals: Arrival[], to: Landing['to']): void {
+    this.team.ledger.emit({ type: 'landed', landings: this.number(arrivals, to), branch: to === 'branch' ? this.branch : undefined });
+  }
+
+  /** Takes the checkout from `before` to `after`, all or nothing. The caller holds the landing lock. */
+  async write(before: string, after: string, arrivals: Arrival[], undoes: number[], known?: Change[]): Promise<RawPath | undefined> {
+    const { ledger, repository } = this.team;
+    const changes = known ?? (await diff(repository.shadow, before, after));
+    // What the write replaces stays reachable, so that even an undo can be taken back by hand.
+    if (undoes.length) repository.shadow.keep(this.team.run, `undo-${undoes.join('-').slice(0, 40)}`, before, after);
+    ledger.emit({ type: 'write.started', before, after, landings: this.number(arrivals, 'checkout'), undoes });
+    const stale = await this.finish(changes, false);
+    const installers = stale ? [] : installersFor(changes.map(({ file }) => file));
+    if (installers.length) ledger.notice('warning', `A lock file changed, and your installed dependencies did not. Run: ${installers.join(' && ')}`);
+    return stale;
+  }
+
+  /** Finishes or rolls back a write that a crash cut short. */
+  async recover(): Promise<void> {
+    const { repository, state, ledger } = this.team;
+    if (!state.writing) return;
+    const changes = await diff(repository.shadow, state.writing.before, state.writing.after);
+    const stale = await repository.landing(() => this.finish(changes, true));
+    if (stale) ledger.notice('info', `A landing was cut short, and ${toText(stale)} has changed since, so it was rolled back.`);
+  }
+
+  private async finish(changes: Change[], again: boolean): Promise<RawPath | undefined> {
+    const { ledger, repository } = this.team;
+    let done = false;
+    try {
+      ledger.flush();
+      const stale = await new CheckoutWriter(repository.shadow, changes, repository.buffers).write({ again });
+      done = stale === undefined;
+      return stale;
+    } finally {
+      ledger.emit({ type: 'write.ended', done });
+    }
+  }
+
+  private async commit({ agent, after, files }: Arrival, changes: Change[]): Promise<void> {
+    const { state, ledger, repository, run } = this.team;
+    const spec = state.jobs[agent]?.spec;
+    const trailer = `Fanout-Job: ${run}/${spec ? agent : after}`;
+    if (!changes.length || (await isOnBranch(repository.shadow, this.branch, trailer))) return;
+    const subject = spec ? `${spec.label}: ${spec.description}` : `lead: edit ${listText(files.map(({ path }) => path), 3)}`;
+    const mixed = await commitToBranch(repository.shadow, this.branch, await this.head(), changes, `${subject}\n\n${trailer}`);
+    if (mixed.length) ledger.notice('warning', `The work on ${listText(mixed)} builds on your uncommitted edits, so its commit on ${this.branch} holds your edits to the files that it changed.`);
+  }
+
+  private number(arrivals: Arrival[], to: Landing['to']): Landing[] {
+    const { state, repository, run } = this.team;
+    return arrivals.map((arrival, index) => {
+      const id = state.last.landing + 1 + index;
+      repository.shadow.keep(run, `landing-${id}`, arrival.before, arrival.after);
+      return { ...arrival, id, to };
+    });
+  }
+}

@@ -1,0 +1,81 @@
+import path from 'node:path';
+import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { Problem } from '../protocol/problem';
+import { type SettingName, settingNames, Settings } from '../protocol/settings';
+import { oneLine } from '../protocol/wording';
+import { readText } from '../store/files';
+import type { Host, SettingsLayer } from './host';
+
+const FREE: SettingName[] = ['verify', 'verifyTimeoutMs', 'setup', 'landing'];
+const LIMITS: SettingName[] = [
+  'maxSubagents', 'maxConcurrent', 'maxDepth', 'budget.tokens', 'budget.usd', 'budget.requests',
+  'watchdog.wallClockMs', 'watchdog.idleMs', 'watchdog.streamStallMs', 'watchdog.checkMs',
+];
+const CAUTION = ['off', 'ask', 'auto'];
+
+/** A repository may set its checks and how work lands, and may tighten limits. It never picks a model or loosens anything. */
+function repositoryMaySet(name: SettingName, value: unknown, user: Settings): boolean {
+  if (FREE.includes(name) || value === user[name]) return true;
+  if (name === 'team') return CAUTION.indexOf(value as string) < CAUTION.indexOf(user.team);
+  return LIMITS.includes(name) && (value as number) < (user[name] as number);
+}
+
+/**
+ * The settings in force, and a sentence for each one of the repository's that was passed over. A turn that is carried
+ * on keeps its `earlier` settings, except where one is set now, and keeps landing where it began to.
+ */
+export function resolveSettings(layers: ReturnType<Host['settings']>, root?: string, earlier?: Settings): { settings: Settings; ignored: string[] } {
+  const user = { ...Settings.parse({}), ...earlier, ...checked(layers.user) };
+  const settings = { ...user };
+  const ignored = [];
+  const files = root ? [readSettingsFile(path.join(root, '.fanout', 'config.json')), readEditorSettings(path.join(root, '.vscode', 'settings.json'))] : [];
+  for (const layer of [...files, layers.workspace]) {
+    for (const [name, value] of Object.entries(checked(layer)) as [SettingName, unknown][]) {
+      if (repositoryMaySet(name, value, user)) Object.assign(settings, { [name]: value });
+      else ignored.push(`A repository may not ${LIMITS.includes(name) ? 'raise' : 'change'} the setting ${name}, so its value is ignored. Set it in your own settings if you want it.`);
+    }
+  }
+  return { settings: { ...settings, ...checked(layers.overrides), ...(earlier && { landing: earlier.landing }) }, ignored: [...new Set(ignored)] };
+}
+
+/** Names may be dotted or nested, in any letter case, with or without `fanout.`. */
+function checked(layer?: SettingsLayer): Partial<Settings> {
+  const settings: Record<string, unknown> = {};
+  const visit = (values: object, keys: string[]): void => {
+    for (const [key, value] of Object.entries(values) as [string, unknown][]) {
+      const written = [...keys, key.trim()].join('.');
+      const name = settingNames.find((known) => known.toLowerCase() === written.toLowerCase().replace(/^fanout\./, ''));
+      const fault = (text: string) => new Problem('settings', `${layer?.locate?.([...keys, key]) ?? layer?.source}: ${text}`);
+      if (value === undefined || value === null || key === '$schema') continue;
+      if (name) {
+        const parsed = Settings.shape[name].safeParse(value);
+        if (!parsed.success) throw fault(`${name} cannot be ${oneLine(JSON.stringify(value), 60)}. ${parsed.error.issues[0]?.message}.`);
+        settings[name] = parsed.data;
+      } else if (typeof value === 'object' && keys.length < 2) visit(value, [...keys, key]);
+      else throw fault(`there is no setting named "${oneLine(written, 60)}". The settings are: ${settingNames.join(', ')}.`);
+    }
+  };
+  visit(layer?.values ?? {}, []);
+  return settings;
+}
+
+/** A JSON file of settings, with comments and trailing commas allowed. */
+export function readSettingsFile(file: string): SettingsLayer | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const at = (offset: number) => `${file}, line ${text.slice(0, offset).split('\n').length}`;
+  if (errors[0]) {
+    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+    throw new Problem('settings', `${at(errors[0].offset)}: this is not valid JSON (${cause}). Fix it, and save it as UTF-8.`);
+  }
+  if (tree && tree.type !== 'object') throw new Problem('settings', `${at(tree.offset)}: settings must be an object, such as { "verify": "npm test" }.`);
+  return tree && { source: file, values: getNodeValue(tree) as Record<string, unknown>, locate: (keys) => at((findNodeAtLocation(tree, keys) as Node).offset) };
+}
+
+/** The file is VS Code's, so it is our business only when it mentions Fanout. */
+function readEditorSettings(file: string): SettingsLayer | undefined {
+  const layer = /"fanout[."]/.test(readText(file) ?? '') ? readSettingsFile(file) : undefined;
+  return layer && { ...layer, values: Object.fromEntries(Object.entries(layer.values).filter(([key]) => /^fanout(\.|$)/.test(key))) };
+}

@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { isWithin } from '../git/git';
+import type { Worktree } from '../git/worktree';
+import type { FileChange } from '../protocol/jobs';
+import type { Place } from '../tools/place';
+import type { Team } from './team';
+
+/** What installs exactly what a lock file lists. */
+const INSTALLERS = new Map([
+  ['package-lock.json', 'npm ci'],
+  ['pnpm-lock.yaml', 'pnpm install --frozen-lockfile'],
+  ['yarn.lock', 'yarn install --frozen-lockfile'],
+  ['bun.lock', 'bun install --frozen-lockfile'],
+  ['uv.lock', 'uv sync --frozen'],
+]);
+
+/** The commands that bring the user's installed dependencies into line with the lock files among these changes. */
+export const installersFor = (files: FileChange[]): string[] =>
+  [...new Set(files.flatMap(({ path: file, change }) => (change === 'deleted' ? [] : (INSTALLERS.get(file) ?? []))))];
+
+/** The lead's place when it works in the user's checkout. */
+export function checkoutPlace({ repository, run }: Team): Place {
+  const { checkout, home, runs } = repository;
+  const [temp, cache] = ['tmp', 'cache'].map((name) => path.join(runs.path(run), name)) as [string, string];
+  for (const folder of [temp, cache]) fs.mkdirSync(folder, { recursive: true });
+  const gitFolders = [...new Set([checkout.commonFolder, checkout.gitFolder, ...repository.shadow.borrowed.slice(1)])];
+  return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, prepare: () => Promise.resolve() };
+}
+
+/** A worktree that becomes ready to run when something first needs that. `incoming` are changes in it that have not landed. */
+export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSignal, setupFailed: (output: string) => void, incoming: FileChange[] = []): Place {
+  const { checkout, home, shadow } = team.repository;
+  const { root, temp, cache } = worktree;
+  const bare: Place = { root, checkout: checkout.root, home, temp, cache, gitFolders: [worktree.gitFolder, shadow.folder, ...shadow.borrowed], prepare: () => Promise.resolve() };
+  let supplied: Promise<void> | undefined;
+  let prepared: Promise<void> | undefined;
+  const supply = () => (supplied ??= team.supplies().then((supplies) => worktree.supply(supplies)));
+
+  const setUp = async () => {
+    await supply();
+    const command = team.settings.setup || installersFor([...team.state.landings.flatMap(({ files }) => files), ...incoming]).join(' && ');
+    if (!command) return;
+    await worktree.setUp(async () => {
+      const result = await team.checks.setUp(bare, command, signal);
+      if (result.is !== 'passed') setupFailed(result.output);
+    });
+  };
+
+  return {
+    ...bare,
+    prepare: async (file) => {
+      if (file === undefined) return (prepared ??= setUp());
+      // What is in the tree already is no supply, and most paths are.
+      if (!supplied && fs.existsSync(path.join(root, file))) return;
+      if ((await (await team.supplies()).list()).some((folder) => isWithin(file, folder))) await supply();
+    },
+  };
+}
