@@ -87,7 +87,6 @@ export class ActiveSession {
     const detail = 'Its work is kept, and you can resume it from the Runs tab.';
     await answered(vscode.window.showWarningMessage('Stop the run that is in progress?', { modal: true, detail }, 'Stop Run'));
     await this.current?.session.send({ type: 'stop' });
-    await this.current?.session.idle();
   }
 
   private async enter(folder: string, demo?: Partial<Host>): Promise<Session> {

@@ -40,12 +40,10 @@ export class EditorBuffers implements Buffers, vscode.Disposable {
     if (document.version !== version || !document.isDirty || Buffer.compare(held, expected)) return false;
     if (text === undefined) throw new Problem('failed', `${path} has unsaved changes, and its new content is not text. Save or close it, then retry.`);
 
-    // Nothing is awaited from the version check to `applyEdit`, which carries that version and fails if a keystroke got there first.
-    const edit = new vscode.WorkspaceEdit();
-    edit.set(document.uri, editsFor(document, text));
+    // Nothing may be awaited between the version check and the edit.
     this.landing.add(document);
     try {
-      return await vscode.workspace.applyEdit(edit);
+      return await rewrite(document, text);
     } finally {
       this.landing.delete(document);
     }
@@ -60,10 +58,19 @@ export class EditorBuffers implements Buffers, vscode.Disposable {
   }
 }
 
+/** Gives a document this text, by small edits. They carry its version as of this call, and fail if a keystroke got there first. */
+export function rewrite(document: vscode.TextDocument, text: string): Thenable<boolean> {
+  const edit = new vscode.WorkspaceEdit();
+  edit.set(document.uri, editsFor(document, text));
+  return vscode.workspace.applyEdit(edit);
+}
+
+export const withLineEndsOf = ({ eol }: vscode.TextDocument, text: string): string => text.replace(/\r\n?|\n/g, eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n');
+
 /** A document has one kind of line end. It changes only when `text` has none of that kind and some of the other. */
 function editsFor(document: vscode.TextDocument, text: string): vscode.TextEdit[] {
   const crlf = document.eol === vscode.EndOfLine.CRLF;
-  const edits = textChanges(document.getText(), text.replace(/\r\n?|\n/g, crlf ? '\r\n' : '\n'))
+  const edits = textChanges(document.getText(), withLineEndsOf(document, text))
     .map((change) => vscode.TextEdit.replace(new vscode.Range(document.positionAt(change.start), document.positionAt(change.end)), change.text));
   const converted = text.includes('\n') && !(crlf ? /\r\n/ : /(?<!\r)\n/).test(text);
   return converted ? [...edits, vscode.TextEdit.setEndOfLine(crlf ? vscode.EndOfLine.LF : vscode.EndOfLine.CRLF)] : edits;

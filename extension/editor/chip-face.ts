@@ -1,11 +1,11 @@
-import { jobsNeedingUser } from '../protocol/panel';
+import { needsUser } from '../protocol/panel';
 import type { RunState } from '../protocol/state';
 import { forcedText, plural, progressOf } from '../protocol/wording';
 
 export interface ChipFace { icon: string; text: string; tooltip: string; urgent: boolean }
 
 /** How many decisions await the user. A nudge goes ahead by itself, so it is not one. */
-export const decisionsOf = (state: RunState): number => state.questions.filter(({ kind }) => kind !== 'nudge').length + jobsNeedingUser(state).length;
+export const decisionsOf = (state: RunState): number => state.questions.filter(({ kind }) => kind !== 'nudge').length + Object.values(state.jobs).filter(needsUser).length;
 
 export const isWorking = (state: RunState): boolean => state.turn?.status.is === 'running' || (state.turn?.status.is !== 'interrupted' && !!progressOf(state));
 

@@ -8,7 +8,14 @@ import { answered } from './trouble';
 const providerNames = Object.keys(providers) as ProviderName[];
 const separator = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-export const chosenModel = (): string => String(vscode.workspace.getConfiguration('fanout').get('model') ?? '').trim();
+const setting = (name: 'model' | 'baseUrl'): string => String(vscode.workspace.getConfiguration('fanout').get(name) ?? '').trim();
+
+/** An empty value is written, not removed: in a remote window, removing one can uncover another in the local settings. */
+async function change(name: 'model' | 'baseUrl', value: string): Promise<void> {
+  if (setting(name) !== value) await vscode.workspace.getConfiguration('fanout').update(name, value, vscode.ConfigurationTarget.Global);
+}
+
+export const chosenModel = (): string => setting('model');
 const chosenProvider = () => providerNames.find((name) => chosenModel().startsWith(`${name}/`));
 
 export async function chooseModel(secrets: vscode.SecretStorage): Promise<void> {
@@ -22,13 +29,12 @@ export async function chooseModel(secrets: vscode.SecretStorage): Promise<void> 
     ...providerNames.map((name) => ({ label: `${providers[name].title}…`, provider: name, description: name === chosenProvider() ? plainText(chosenModel()) : undefined })),
   ], { title: 'Team: Choose Model', placeHolder: 'The model for the lead and its children' }));
 
-  const configuration = vscode.workspace.getConfiguration('fanout');
   // An endpoint belongs to its provider. Left in place, it would be sent the next provider's key.
-  let baseUrl = provider && provider === chosenProvider() ? configuration.get<string>('baseUrl') : undefined;
+  let baseUrl = provider && provider === chosenProvider() ? setting('baseUrl') : '';
   if (provider === 'openai-compatible') baseUrl = await askBaseUrl(baseUrl);
   const name = provider ? `${provider}/${await askModelId(provider)}` : model;
-  await configuration.update('baseUrl', baseUrl || undefined, vscode.ConfigurationTarget.Global);
-  await configuration.update('model', name || undefined, vscode.ConfigurationTarget.Global);
+  await change('baseUrl', baseUrl);
+  await change('model', name);
   if (provider && providers[provider].keyRequired && !(await keyOf(secrets, provider))) await askKey(secrets, provider);
 }
 
@@ -41,7 +47,7 @@ async function askModelId(provider: ProviderName): Promise<string> {
   return (await answered(vscode.window.showInputBox({ title, prompt: 'The model id, as the provider spells it', ignoreFocusOut: true, validateInput }))).trim();
 }
 
-async function askBaseUrl(current?: string): Promise<string> {
+async function askBaseUrl(current: string): Promise<string> {
   const url = await answered(vscode.window.showInputBox({
     title: providers['openai-compatible'].title,
     prompt: 'The API root',

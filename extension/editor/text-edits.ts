@@ -7,9 +7,18 @@ export interface TextChange { start: number; end: number; text: string }
 const MOST_LINES = 2000;
 
 /** Edits that turn `before` into `after` and touch little else, so that cursors, selections and folds stay where they are. */
-export function textChanges(before: string, after: string): TextChange[] {
+export const textChanges = (before: string, after: string): TextChange[] => lineChanges(before, after).map((change) => trimmed(before, change));
+
+/** `mine` with those of their changes to `base` that touch none of mine. */
+export function withCleanChanges(base: string, mine: string, theirs: string): string {
+  const own = lineChanges(base, mine);
+  const clean = lineChanges(base, theirs).filter(({ start, end }) => own.every((change) => change.end < start || end < change.start));
+  return [...own, ...clean].sort((a, b) => b.start - a.start).reduce((text, change) => text.slice(0, change.start) + change.text + text.slice(change.end), base);
+}
+
+function lineChanges(before: string, after: string): TextChange[] {
   const parts = diffLines(before, after, { maxEditLength: MOST_LINES });
-  if (!parts) return [trimmed(before, { start: 0, end: before.length, text: after })];
+  if (!parts) return [{ start: 0, end: before.length, text: after }];
   const changes: TextChange[] = [];
   let offset = 0;
   let open: TextChange | undefined;
@@ -20,7 +29,7 @@ export function textChanges(before: string, after: string): TextChange[] {
     if (open && added) open.text += value;
     if (open) open.end = offset;
   }
-  return changes.map((change) => trimmed(before, change));
+  return changes;
 }
 
 /** The editor has no position inside a surrogate pair or a CRLF. */

@@ -3,6 +3,7 @@ import type { Command } from '../protocol/commands';
 import { messageOf } from '../protocol/problem';
 import { parseTeamArgument } from '../protocol/team-argument';
 import { oneLine } from '../protocol/wording';
+import type { Session } from '../team/session';
 import { ActiveSession } from './active-session';
 import { Attention } from './attention';
 import type { Chip } from './chip';
@@ -43,7 +44,7 @@ export class Workbench {
     stopAll: () => this.active.place?.session.send({ type: 'stop' }),
     resume: (run) => this.send({ type: 'resume', run: typeof run === 'string' ? run : undefined }).then(() => this.panel.show('lead')),
     reviewChanges: async () => openDiff(await this.withRun()),
-    undoLastLanding: async () => (await this.withRun()).send({ type: 'undo' }),
+    undoLastLanding: () => this.undo(),
     chooseModel: () => chooseModel(this.context.secrets),
     setApiKey: () => setApiKey(this.context.secrets),
     cleanUp: async () => cleanUp(await this.active.session()),
@@ -64,7 +65,7 @@ export class Workbench {
 
   async offerResume(): Promise<void> {
     try {
-      const [latest] = (await (await this.active.lastUsed())?.runs()) ?? [];
+      const [latest] = (await (await this.active.lastUsed())?.runs(1)) ?? [];
       if (latest?.status !== 'interrupted') return;
       const chosen = await vscode.window.showInformationMessage(plainText(`A Fanout run was interrupted: "${oneLine(latest.brief, 100)}"`), 'Resume Run', 'Not Now');
       if (chosen === 'Resume Run') await this.run('resume', latest.run);
@@ -84,10 +85,16 @@ export class Workbench {
   }
 
   /** The session, with the latest stored run open if it had none. */
-  private async withRun() {
+  private async withRun(): Promise<Session> {
     const session = await this.active.session();
-    if (!session.state.run && (await session.runs()).length) await session.send({ type: 'open' });
+    if (!session.state.run && (await session.runs(1)).length) await session.send({ type: 'open' });
     return session;
+  }
+
+  private async undo(): Promise<void> {
+    await this.send({ type: 'undo' });
+    const notice = this.active.state.notices.at(-1);
+    if (notice) void vscode.window.showInformationMessage(plainText(notice.text));
   }
 
   private async forceFanOut(given?: string): Promise<unknown> {

@@ -83,6 +83,6 @@ export const ToPanel = z.discriminatedUnion('type', [
 ]);
 export type ToPanel = z.infer<typeof ToPanel>;
 
-/** The jobs that go no further until the user decides. The view's badge and the board's tab both count them. */
-export const jobsNeedingUser = (state: RunState): Job[] =>
-  Object.values(state.jobs).filter(({ status, replacedBy }) => status.is === 'staged' || (!replacedBy && (status.is === 'held' || status.is === 'failed')));
+/** It goes no further until the user decides. A child's own children are that child's concern. */
+export const needsUser = ({ status, replacedBy, depth }: Job): boolean =>
+  status.is === 'staged' || (depth === 1 && !replacedBy && (status.is === 'held' || status.is === 'failed'));

@@ -18,6 +18,7 @@
   const { job }: { job: Job } = $props();
   const { id, spec, status } = $derived(job);
   const staged = $derived(status.is === 'staged');
+  const takesComment = $derived(staged || (status.is === 'held' && !job.replacedBy));
   const actions = $derived(actionsOf(job));
   const buttons = $derived(actions.filter(({ icon }) => !icon));
   const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : (job.work?.files ?? []));
@@ -59,10 +60,10 @@
   {#if buttons.length}
     <div class="buttons">
       <Actions actions={buttons} />
-      {#if staged}<Button label="Comment" onpress={toggleComment} />{/if}
+      {#if takesComment}<Button label="Comment" onpress={toggleComment} />{/if}
     </div>
   {/if}
-  {#if staged && commenting}
+  {#if takesComment && commenting}
     <TextArea bind:this={box} bind:value={comment} label="What should {spec.label} change?" onsubmit={sendComment} onescape={toggleComment} />
     <div class="buttons"><Button label="Send Back" disabled={!comment.trim()} onpress={sendComment} /></div>
   {/if}

@@ -8,8 +8,7 @@
 </script>
 
 <dl class="small">
-  <dt>Files</dt>
-  <dd>{spec.readOnly ? 'changes none' : spec.files.join(', ') || 'any'}</dd>
+  {#if !spec.readOnly}<dt>Files</dt><dd>{spec.files.join(', ') || 'any'}</dd>{/if}
   {#if spec.verify}<dt>Check</dt><dd><code>{spec.verify}</code></dd>{/if}
   {#if spec.dependsOn.length}<dt>After</dt><dd>{spec.dependsOn.join(', ')}</dd>{/if}
   {#if spec.budgetTokens}<dt>Budget</dt><dd>{countText(spec.budgetTokens)} tokens</dd>{/if}

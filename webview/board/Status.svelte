@@ -15,4 +15,4 @@
   });
 </script>
 
-<p class="status small">{text}</p>
+<p class="small">{text}</p>

@@ -23,12 +23,12 @@ export function actionsOf(job: Job): Action[] {
   const actions = hasChanges ? [diffAction(id)] : [];
   const retry: Action = { label: 'Retry', request: sending({ type: 'retry', job: id }) };
   const discard: Action = { label: 'Discard', request: sending({ type: 'discard', job: id }) };
-  const mayRetry = !job.replacedBy;
+  const mayRetry = !job.replacedBy && job.depth === 1;
 
-  if (isLive(job) && status.is !== 'planned') actions.push({ label: 'Stop', icon: 'debug-stop', request: sending({ type: 'stop', job: id }) });
+  if (isLive(job) && status.is !== 'planned') actions.push({ label: 'Stop', icon: 'stop-circle', request: sending({ type: 'stop', job: id }) });
   if (status.is === 'staged') actions.push(...reviewActions(id));
   if (status.is === 'landed' && !status.branch) actions.push(undoAction(id));
-  if (status.is === 'held') {
+  if (status.is === 'held' && hasChanges) {
     const conflict = status.reason === 'conflict';
     actions.push({ label: conflict ? 'Apply in Merge Editor' : 'Apply Anyway', primary: conflict, request: { type: 'merge', job: id } });
   }

@@ -1,19 +1,21 @@
 import type { JobStatus } from '../../extension/protocol/jobs';
+import { needsUser } from '../../extension/protocol/panel';
 import type { Job, RunState } from '../../extension/protocol/state';
 import { type Look, working } from '../controls/look';
 
 export const columnNames = ['Needs you', 'Planned', 'Blocked', 'Running', 'Merging', 'Done'] as const;
 export type ColumnName = (typeof columnNames)[number];
 
+/** `column` is where a job goes when it does not need the user. */
 const places: Record<JobStatus['is'], { column: ColumnName } & Look> = {
   planned: { column: 'Planned', icon: 'circle-large', tone: 'muted' },
   queued: { column: 'Planned', icon: 'history', tone: 'muted' },
   blocked: { column: 'Blocked', icon: 'lock', tone: 'muted' },
   running: { column: 'Running', ...working },
   merging: { column: 'Merging', icon: 'git-merge', tone: 'busy' },
-  staged: { column: 'Needs you', icon: 'eye', tone: 'busy' },
-  held: { column: 'Needs you', icon: 'warning', tone: 'warn' },
-  failed: { column: 'Needs you', icon: 'error', tone: 'bad' },
+  staged: { column: 'Done', icon: 'eye', tone: 'busy' },
+  held: { column: 'Done', icon: 'warning', tone: 'warn' },
+  failed: { column: 'Done', icon: 'error', tone: 'bad' },
   stopped: { column: 'Done', icon: 'stop-circle', tone: 'muted' },
   landed: { column: 'Done', icon: 'pass', tone: 'good' },
   answered: { column: 'Done', icon: 'comment', tone: 'good' },
@@ -33,8 +35,7 @@ export function lookOf(state: RunState, job: Job): Look {
 export function columnsOf(state: RunState): Record<ColumnName, Job[]> {
   const columns: Record<ColumnName, Job[]> = { 'Needs you': [], Planned: [], Blocked: [], Running: [], Merging: [], Done: [] };
   for (const job of Object.values(state.jobs)) {
-    const superseded = job.replacedBy && (job.status.is === 'failed' || job.status.is === 'held');
-    columns[superseded ? 'Done' : isAsking(state, job) ? 'Needs you' : places[job.status.is].column].push(job);
+    columns[needsUser(job) || isAsking(state, job) ? 'Needs you' : places[job.status.is].column].push(job);
   }
   columns.Done.sort((a, b) => b.dispatch - a.dispatch);
   return columns;

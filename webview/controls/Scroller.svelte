@@ -4,13 +4,11 @@
 </script>
 
 <script lang="ts">
-  import { onMount, type Snippet } from 'svelte';
+  import type { Snippet } from 'svelte';
 
   const { id, follow = false, children }: { id: string; follow?: boolean; children: Snippet } = $props();
-  let area: HTMLElement;
-  let content: HTMLElement;
 
-  onMount(() => {
+  function keepPosition(area: HTMLElement) {
     const position = (positions[id] ??= { top: 0, atEnd: follow });
     area.scrollTop = position.top;
     const onscroll = () => {
@@ -22,16 +20,20 @@
     const observer = new ResizeObserver(() => {
       if (position.atEnd) area.scrollTop = area.scrollHeight;
     });
-    observer.observe(content);
+    observer.observe(area.firstElementChild as Element);
     observer.observe(area);
     area.addEventListener('scroll', onscroll, { passive: true });
-    return () => observer.disconnect();
-  });
+    return () => {
+      observer.disconnect();
+      area.removeEventListener('scroll', onscroll);
+    };
+  }
 </script>
 
-<div class="area" bind:this={area}><div class="stack content" bind:this={content}>{@render children()}</div></div>
+<div class="area" {@attach keepPosition}><div class={['stack content', follow && 'prose']}>{@render children()}</div></div>
 
 <style>
   .area { position: relative; flex: 1; min-width: 0; min-height: 0; overflow: hidden auto; }
   .content { gap: 10px; padding: 10px 12px; }
+  .prose { max-width: 900px; margin-inline: auto; }
 </style>

@@ -34,4 +34,5 @@
   vscode-text-area { display: block; }
   vscode-text-area::part(label) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
   vscode-text-area::part(control) { display: block; max-height: 30vh; padding: 5px 7px; line-height: 18px; field-sizing: content; }
+  vscode-text-area::part(control)::placeholder { color: var(--vscode-input-placeholderForeground); }
 </style>

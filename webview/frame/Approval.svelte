@@ -22,6 +22,8 @@
   const [yes, no] = $derived(choices[question.kind]);
   const waiting = $derived(panel.run.questions.length - 1);
   const takesComment = $derived(!['red-base', 'budget', 'nudge'].includes(question.kind));
+  /** These two tabs show a plan as cards. */
+  const detail = $derived(question.kind === 'plan' && (panel.tab === 'lead' || panel.tab === 'board') ? '' : question.detail);
   let comment = $state('');
 
   const answer = (choice: Answer['choice']) =>
@@ -35,7 +37,7 @@
     {#if waiting}<span class="muted">{waiting} more waiting</span>{/if}
   </div>
   <h2>{question.title}</h2>
-  {#if question.detail}<pre>{question.detail}</pre>{/if}
+  {#if detail}<pre>{detail}</pre>{/if}
   {#if question.remember}<p class="muted small">Always Allow covers, in this repository: {question.remember.join(', ')}</p>{/if}
   {#if takesComment}<TextArea bind:value={comment} label="Comment, sent if you {no.toLowerCase()}" />{/if}
   <div class="buttons">

@@ -1,14 +1,15 @@
-<!-- @component The input box, with the mode, the model and what the run has cost. -->
+<!-- @component The input box, with the mode and the model. -->
 <script lang="ts">
   import { isLive } from '../../extension/protocol/state';
-  import { forcedText, usageText } from '../../extension/protocol/wording';
+  import { forcedText } from '../../extension/protocol/wording';
   import Button from '../controls/Button.svelte';
+  import Icon from '../controls/Icon.svelte';
   import Note from '../controls/Note.svelte';
   import TextArea from '../controls/TextArea.svelte';
   import { ask, panel, send } from '../panel.svelte';
   import { readDraft } from './draft';
 
-  const { armed, turn, usage } = $derived(panel.run);
+  const { armed, turn } = $derived(panel.run);
   const draft = $derived(readDraft(panel.draft));
   const working = $derived(turn?.status.is === 'running' || (turn?.status.is !== 'interrupted' && Object.values(panel.run.jobs).some(isLive)));
   const model = $derived(panel.setup?.demo ? 'Scripted model' : panel.setup?.model || 'Default model');
@@ -31,19 +32,21 @@
   <div role="status" hidden={draft.is !== 'invalid'}>{#if draft.is === 'invalid'}<Note icon="error" tone="bad" text={draft.error} />{/if}</div>
   <div class="line small">
     <button
-      class="link mode"
+      class={['line mode', armed ? 'link' : 'muted']}
       title={armed ? `Forced mode is armed for ${forcedText(armed)}. Click to disarm.` : 'Arm forced mode, in which the lead must delegate.'}
       onclick={() => send({ type: armed ? 'disarm' : 'arm' })}
-    >{armed ? `Team ×${armed.count}` : 'Not forced'}</button>
-    <button class="link clip" title="Choose Model" onclick={() => ask({ type: 'step', step: 'chooseModel' })}>{model}</button>
-    <span class="muted clip grow usage" title="This run: {usageText(usage)}">{usage.requests ? usageText(usage) : ''}</span>
-    {#if working}<Button label="Stop All" icon="debug-stop" onpress={() => send({ type: 'stop' })} />{/if}
+    ><Icon icon="type-hierarchy-sub" />{armed ? `Team ×${armed.count}` : 'Arm'}</button>
+    <button class="line muted model" title="Choose Model" onclick={() => ask({ type: 'step', step: 'chooseModel' })}><span class="clip">{model}</span><Icon icon="chevron-down" /></button>
+    <span class="grow"></span>
+    {#if working}<Button label="Stop All" icon="stop-circle" onpress={() => send({ type: 'stop' })} />{/if}
     <Button label="Send" icon="send" disabled={draft.is !== 'ready'} onpress={submit} />
   </div>
 </div>
 
 <style>
-  .line { gap: 8px; align-items: center; }
+  div.line { align-items: center; }
+  button { gap: 3px; padding: 1px 3px; border-radius: 4px; }
+  button:hover { background: var(--vscode-toolbar-hoverBackground); text-decoration: none; }
   .mode { flex: none; }
-  .usage { text-align: end; }
+  .model { min-width: 0; }
 </style>

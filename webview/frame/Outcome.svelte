@@ -1,4 +1,4 @@
-<!-- @component How the last turn ended, and the way on from there. -->
+<!-- @component How the last turn ended, the way on from there, and what has been spent. -->
 <script lang="ts">
   import { canResume } from '../../extension/protocol/state';
   import { durationText, usageText } from '../../extension/protocol/wording';
@@ -7,13 +7,15 @@
   import { panel, send } from '../panel.svelte';
   import { turnLooks } from './turn-looks';
 
-  const { turn } = $derived(panel.run);
+  const { turn, usage } = $derived(panel.run);
 </script>
 
 {#if turn && canResume(panel.run)}
   {const { status } = $derived(turn)}
   <Note {...turnLooks[status.is]} text={('text' in status && status.text) || `This run was ${status.is}. Its work is kept.`} />
   <div class="buttons"><Button label="Resume Run" primary onpress={() => send({ type: 'resume' })} /></div>
-{:else if turn?.endedAt}
-  <p class="muted small">Answered in {durationText(turn.endedAt - turn.startedAt)} · {usageText(turn.usage)}</p>
+{/if}
+{#if turn?.usage.requests}
+  {const took = $derived(turn.status.is === 'answered' && turn.endedAt ? `Answered in ${durationText(turn.endedAt - turn.startedAt)}` : 'So far')}
+  <p class="muted small">{took}: {usageText(turn.usage)}{usage.requests > turn.usage.requests ? `. Whole run: ${usageText(usage)}` : ''}</p>
 {/if}

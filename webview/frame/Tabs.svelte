@@ -1,12 +1,12 @@
 <script lang="ts">
-  import { jobsNeedingUser, Tab } from '../../extension/protocol/panel';
+  import { needsUser, Tab } from '../../extension/protocol/panel';
   import { progressOf } from '../../extension/protocol/wording';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
 
   const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', runs: 'Runs' };
   const progress = $derived(progressOf(panel.run));
-  const needing = $derived(jobsNeedingUser(panel.run).length);
+  const needing = $derived(Object.values(panel.run.jobs).filter(needsUser).length);
 
   function onkeydown(event: KeyboardEvent) {
     const next = Tab.options[rove(event.key, Tab.options.indexOf(panel.tab), Tab.options.length, 'row') ?? -1];

@@ -17,7 +17,7 @@
   });
 
   const facts = ({ status, jobs, unlanded, run }: PastRun) =>
-    [status, plural(jobs, 'job'), unlanded && `${unlanded} not landed`, run === panel.run.run && 'open'].filter(Boolean).join(' · ');
+    [status, plural(jobs, 'job'), unlanded && `${unlanded} not landed`, run === panel.run.run && 'current'].filter(Boolean).join(' · ');
 
   async function show(command: Command) {
     if (await send(command)) panel.tab = 'lead';

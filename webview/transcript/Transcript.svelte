@@ -43,7 +43,8 @@
 {/each}
 {#if agent.draft.reasoning}<Fold label="Reasoning"><p class="text muted small">{agent.draft.reasoning}</p></Fold>{/if}
 {#if agent.draft.text}<Markdown text={agent.draft.text} />{/if}
-{#if agent.activity}<Note {...working} text={activityText(agent.activity, now())} />{/if}
+<!-- A child's activity is on its card, which follows its transcript. -->
+{#if agent.activity && agent.id === LEAD && agent.activity.is !== 'asking'}<Note {...working} text={activityText(agent.activity, now())} />{/if}
 {#each agent.inbox as message, index (index)}
   {#if message.from === 'user'}<Note icon="mail" tone="muted" text="Queued: {oneLine(message.typed ?? message.text, 200)}" />{/if}
 {/each}

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { textChanges } from '../../../extension/editor/text-edits';
+import { textChanges, withCleanChanges } from '../../../extension/editor/text-edits';
 
 const patched = (before: string, after: string) =>
   textChanges(before, after).reduceRight((text, change) => text.slice(0, change.start) + change.text + text.slice(change.end), before);
@@ -21,4 +21,9 @@ it('makes one edit of a rewrite that is too large to diff', () => {
   const lines = (word: string) => `head\n${Array.from({ length: 3000 }, (_, index) => `${word}${index}${word}\n`).join('')}tail\n`;
   expect(textChanges(lines('a'), lines('b'))).toMatchObject([{ start: 5 }]);
   expect(patched(lines('a'), lines('b'))).toBe(lines('b'));
+});
+
+it('takes their changes only where they touch none of mine', () => {
+  expect(withCleanChanges('a\nb\nc\nd\ne\n', 'mine\nmore\nb\nc\nd\ne\n', 'theirs\nb\nC\nd\n')).toBe('mine\nmore\nb\nC\nd\n');
+  expect(withCleanChanges('', 'mine\n', 'theirs\n')).toBe('mine\n');
 });

@@ -22,14 +22,14 @@ it('no longer asks for the user once a later job has replaced a failed one', () 
 });
 
 it.each<[JobStatus, string[]]>([
-  [{ is: 'planned' }, []],
   [{ is: 'running' }, ['Stop']],
   [held, ['Apply in Merge Editor', 'Retry', 'Discard']],
   [{ is: 'staged', verdict: 'passed' }, ['Accept', 'Reject']],
   [{ is: 'landed', verdict: 'passed' }, ['Undo']],
   [{ is: 'landed', verdict: 'passed', branch: 'fanout/1' }, []],
 ])('offers for %j the actions %j', (status, labels) => {
-  expect(actionsOf(jobOf(withJobs({ a: status }), 'a1')).map(({ label }) => label)).toEqual(labels);
+  const work = { base: '', tree: '', ignored: [], files: [{ path: 'a', change: 'added' as const, added: 1, removed: 0 }] };
+  expect(actionsOf({ ...jobOf(withJobs({ a: status }), 'a1'), work }).map(({ label }) => label)).toEqual(['Open Diff', ...labels]);
 });
 
 it('lists each session before its own children', () => {
