@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import * as vscode from 'vscode';
+import { lmModel } from '../../../extension/editor/lm';
+import type { ModelRequest } from '../../../extension/models/model';
+import { answerWith } from './model';
+
+const question: ModelRequest = {
+  system: 'Be brief.',
+  messages: [{ role: 'user', from: 'user', text: 'Hello' }],
+  tools: [{ name: 'read_file', description: 'Reads.', schema: { type: 'object' } }],
+};
+
+async function complete(request: ModelRequest, { delta = (_: string, text: string): unknown => text, signal = new AbortController().signal } = {}) {
+  const [chat] = await vscode.lm.selectChatModels({ vendor: 'scripted' });
+  return lmModel(chat!).complete(request, { alive() {}, delta }, signal);
+}
+
+describe('the vscode.lm adapter', () => {
+  it('streams text, joins it and returns calls', async () => {
+    await answerWith(() => [{ text: 'One ' }, { text: 'two.' }, { id: 'c1', name: 'read_file', input: { path: 'a' } }]);
+    let streamed = '';
+    const reply = await complete(question, { delta: (_, text) => (streamed += text) });
+    assert.equal(streamed, 'One two.');
+    assert.deepEqual(reply, {
+      message: { role: 'assistant', finish: 'stop', parts: [{ type: 'text', text: 'One two.' }, { type: 'call', id: 'c1', name: 'read_file', input: '{"path":"a"}' }] },
+    });
+  });
+
+  it('sends the system prompt first, and results right after their calls', async () => {
+    let sent: any;
+    await answerWith((request) => ((sent = request), [{ text: 'ok' }]));
+    await complete({ ...question, messages: [
+      ...question.messages,
+      { role: 'assistant', finish: 'stop', parts: [{ type: 'reasoning', text: 'hm' }, { type: 'call', id: 'a', name: 'read_file', input: '{"path":"a"}' }, { type: 'call', id: 'b', name: 'read_file', input: '{broken' }] },
+      { role: 'tool', call: 'b', name: 'read_file', text: 'B', failed: true },
+      { role: 'user', from: 'host', text: 'Mail' },
+      { role: 'tool', call: 'a', name: 'read_file', text: 'A', failed: false },
+    ] });
+    assert.deepEqual(sent, { tools: ['read_file'], messages: [
+      { role: 'user', parts: [{ text: 'Be brief.' }] },
+      { role: 'user', parts: [{ text: 'Hello' }] },
+      { role: 'assistant', parts: [{ id: 'a', name: 'read_file', input: { path: 'a' } }, { id: 'b', name: 'read_file', input: {} }] },
+      { role: 'user', parts: [{ id: 'b', result: 'B' }, { id: 'a', result: 'A' }] },
+      { role: 'user', parts: [{ text: 'Mail' }] },
+    ] });
+  });
+
+  it('offers no tools and takes no calls when the answer must be text', async () => {
+    await answerWith(({ tools }) => [{ text: `${tools.length} tools` }, { name: 'read_file', input: {} }]);
+    assert.deepEqual((await complete({ ...question, textOnly: true })).message.parts, [{ type: 'text', text: '0 tools' }]);
+  });
+
+  it('stops at the signal although the stream goes on', async () => {
+    await answerWith(async function* () {
+      yield { text: 'For ever' };
+      await new Promise(() => {});
+    });
+    const controller = new AbortController();
+    const reason = new Error('stopped');
+    await assert.rejects(complete(question, { signal: controller.signal, delta: () => controller.abort(reason) }), (error) => error === reason);
+  });
+
+  it('classifies an error that arrives in the middle of the stream', async () => {
+    await answerWith(() => [{ text: 'Half' }, { error: 'You have been rate-limited.' }]);
+    await assert.rejects(complete(question), { kind: 'rate-limit', message: /^Scripted is limiting requests/ });
+  });
+});
