@@ -53,7 +53,7 @@ export class Checkout {
     const [version, located, config] = await Promise.all([
       git.text(['--version']),
       git.text(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format']).catch((error: unknown) => ({ error })),
-      git.run(['config', '-z', '--get-regexp', '^core\\.'], { allow: [1, 128] }),
+      git.run(['config', '-z', '--show-scope', '--get-regexp', '^core\\.'], { allow: [1, 128] }),
     ]);
     const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
     if (major * 1000 + minor < 2038) throw new Problem('no-git', `Fanout needs git 2.38 or later, and found "${version}". Update git.`);
@@ -62,9 +62,10 @@ export class Checkout {
       throw new Problem('no-repository', /not a git repository|work tree/.test(cause) ? `${folder} is not in a git repository. Run "git init" there, or open a repository.` : cause);
     }
     const [root = '', gitFolder = '', commonFolder = '', format = 'sha1'] = located.split('\n');
-    const settings = splitZ(config).map((entry): [string, string] => {
+    // Each entry follows its scope. Those of the scope "command" are our own.
+    const settings = splitZ(config).flatMap((entry, index, all): [string, string][] => {
       const [name = '', value = 'true'] = toText(entry).split('\n');
-      return [name, value];
+      return index % 2 && all[index - 1] !== 'command' ? [[name, value]] : [];
     });
     const real = fs.realpathSync.native;
     return new Checkout(real(root), real(gitFolder), real(commonFolder), format, new Map(settings));

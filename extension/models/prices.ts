@@ -4,7 +4,7 @@ import type { Model, Tokens } from './model';
 export interface Listing {
   contextWindow?: number;
   /** US dollars for one request. Tiers depend on its size, so do not pass a sum of requests. */
-  price?(tokens: Tokens): number;
+  price?: (tokens: Tokens) => number;
 }
 
 const listings = new Map<string, Promise<Listing>>();

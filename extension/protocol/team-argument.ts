@@ -39,7 +39,7 @@ export function parseTeamArgument(argument: string): TeamArgument {
       flags.count = parseCount(take());
     } else if (/^--parts(=|\s|$)/.test(rest)) {
       take(/^--parts=?/);
-      flags.parts = parseParts(take(/^("[^"]*"|[^\s,]*(,\s*[^\s,]*)*)/));
+      flags.parts = parseParts(take(/^("[^"]*"|[^\s,]+(,\s*[^\s,]*)*|\S*)/));
     } else if (take() === '--') break;
     else if (last === '--read-only') flags.readOnly = true;
     else throw invalid(`Unknown flag "${last}". If the brief starts with a dash, put -- before it.`);

@@ -19,7 +19,8 @@ export type Arrival = Omit<Landing, 'id' | 'to'>;
 
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
-  private latest?: Promise<Snapshot>;
+  private begun = false;
+  private latest?: Snapshot;
   private readonly reported = new Set<string>();
 
   constructor(private readonly team: Team) {}
@@ -33,21 +34,19 @@ export class Destination {
   }
 
   /** The user's files as they are now. */
-  snapshot(options?: SnapshotOptions): Promise<Snapshot> {
+  async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { snapshots } = this.team.repository;
-    const snapshot = this.latest || options ? snapshots.take(options) : snapshots.takeVerified();
-    const previous = this.latest;
-    this.latest = previous ?? snapshot;
-    snapshot.then(() => (this.latest = snapshot), () => (this.latest = previous));
-    return snapshot;
+    const first = !this.begun && !options;
+    this.begun ||= first;
+    return (this.latest = await (first ? snapshots.takeVerified() : snapshots.take(options)));
   }
 
   async listing(): Promise<Listing> {
-    return (await (this.latest ?? this.snapshot())).listing;
+    return (this.latest ?? (await this.snapshot())).listing;
   }
 
   async head(): Promise<string | undefined> {
-    return (await (this.latest ?? this.snapshot())).head;
+    return (this.latest ?? (await this.snapshot())).head;
   }
 
   /** The user's files, with what is staged or on the run's branch merged in. `without` leaves out one agent's share of that. */

@@ -1,8 +1,10 @@
-import { toRaw, toText } from '../git/git';
-import { diff, filesOf, partOf } from '../git/trees';
+import fs from 'node:fs';
+import { onDisk, toRaw, toText } from '../git/git';
+import { type Change, diff, filesOf, overlay } from '../git/trees';
 import type { Worktree } from '../git/worktree';
 import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
+import { ifPresent } from '../store/files';
 import type { Place } from '../tools/place';
 import { sensitiveQuestion } from './sensitive';
 import type { Team } from './team';
@@ -48,11 +50,9 @@ export class LeadDesk {
         ...(repository.buffers?.editedSince(since) ?? []).map((file) => toText(repository.checkout.relative(file) ?? '')),
         ...state.landings.filter(({ id }) => id > lastLanding).flatMap(({ files }) => files.map((file) => file.path)),
       ]);
-      // Nor is a file its work that merely came into or out of view, because the ignore rules changed.
-      const seen = (file: string) => before.listing.files.has(toRaw(file));
-      const rulesChanged = !path && (await diff(repository.shadow, before.tree, after.tree)).some(({ raw }) => /(^|\/)\.gitignore$/.test(raw));
-      const own = (file: string) => (path ? file === path : !others.has(file) && (!rulesChanged || (seen(file) && after.listing.files.has(toRaw(file)))));
-      const { tree, files } = await partOf(repository.shadow, before.tree, after.tree, own);
+      const changes = await diff(repository.shadow, before.tree, after.tree);
+      const own = path ? changes.filter(({ file }) => file.path === path) : reallyMade(repository.checkout.root, changes, since).filter(({ file }) => !others.has(file.path));
+      const [tree, files] = [own.length === changes.length ? after.tree : await overlay(repository.shadow, before.tree, own), filesOf(own)];
       if (files.length && before.branch === after.branch) destination.record([{ agent: LEAD, before: before.tree, after: tree, files, verdict: 'unverified' }], 'checkout');
     }
   }
@@ -87,4 +87,14 @@ export class LeadDesk {
       return { worktree, place: worktreePlace(team, worktree, this.worker.scope.signal, () => undefined), tree, stamp };
     })());
   }
+}
+
+/** Leaves out files that only came into or went out of git's view, as when an ignore rule changed: undoing those would delete or overwrite them. */
+function reallyMade(root: string, changes: Change[], since: number): Change[] {
+  const moved = new Set(changes.map(({ before, after }) => !after && before?.id));
+  return changes.filter(({ raw, before, after }) => {
+    if (before && after) return true;
+    const stats = ifPresent(() => fs.lstatSync(onDisk(root, raw)));
+    return after ? moved.has(after.id) || (stats?.birthtimeMs || stats?.ctimeMs || 0) >= since : !stats || stats.isDirectory();
+  });
 }

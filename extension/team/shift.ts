@@ -38,7 +38,7 @@ export class Shift {
     const { ledger, repository, state } = team;
     while (team.isWorking) await team.settled();
     this.closing = true;
-    const steps = [
+    const steps: (() => unknown)[] = [
       () => repository.pool.cool(),
       () => salvage(repository, ledger, { spareLive: true }),
       () => {

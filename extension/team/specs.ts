@@ -86,7 +86,7 @@ export function planSpecs(requested: Requested[], rules: Rules): { specs: Spec[]
 function specOf(request: Requested, label: string, { parent, seats, noWriting }: Rules, notes: string[]): Spec {
   if (!request.prompt.trim()) throw refuse(`"${label}" has an empty prompt. A child sees nothing else, so say what it is to do.`);
   const usual = request.readOnly || noWriting ? 'explorer' : 'builder';
-  const seat = request.seat?.trim().toLowerCase() || (parent.delegates.includes(usual) ? usual : (parent.delegates[0] as string));
+  const seat = request.seat?.trim().toLowerCase() || (parent.delegates.includes(usual) ? usual : (parent.delegates[0] ?? usual));
   if (!parent.delegates.includes(seat)) throw refuse(`"${label}" asks for the seat "${oneLine(seat, 40)}". You can use: ${parent.delegates.join(', ')}.`);
   const writes = canWrite(seats.get(seat)) && !request.readOnly;
   if (noWriting && (writes || (!request.seat && !request.readOnly && parent.delegates.includes('builder')))) notes.push(`"${label}" was made read-only, as ${noWriting}.`);

@@ -83,7 +83,7 @@ export class Worker {
         signal,
         call: call.id,
         readOnly: role.readOnly(),
-        place: role.place,
+        place: () => role.place(),
         shell: this.shell,
         buffers: role.buffers,
         change: role.change,

@@ -36,12 +36,11 @@ async function run({ command, background, network, outside, timeoutMs: wanted = 
     place: await context.place(),
     readOnly: context.readOnly,
     signal: context.signal,
-    onStart: () => context.deadline(timeoutMs),
-    around: (action) =>
-      context.change(undefined, () => {
-        context.begin();
-        return action();
-      }),
+    onStart() {
+      context.begin();
+      context.deadline(timeoutMs);
+    },
+    around: (action) => context.change(undefined, action),
   });
   switch (result.is) {
     case 'exited':

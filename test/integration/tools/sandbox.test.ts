@@ -24,7 +24,7 @@ describe.skipIf(!testSandbox)('the sandbox', () => {
     const { call, context, read, told } = sandboxed();
     context.readOnly = true;
     expect(await call('bash', { command: 'node -p 1+1; echo x > a.txt' })).toMatch(/^2\n[^]*read-only for you/);
-    expect([read('a.txt'), told]).toEqual(['one\n', ['prepare all', 'deadline 120000']]);
+    expect([read('a.txt'), told]).toEqual(['one\n', ['prepare all', 'begin', 'deadline 120000']]);
   });
 
   test('explains a failed write to the index, and its advice works', async () => {

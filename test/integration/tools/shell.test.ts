@@ -62,14 +62,14 @@ describe.for(['off', 'auto'] as const)('with sandbox %s', (sandbox) => {
     put(base, { 'user/.gitconfig': '[format]\npretty = format:custom' });
     vi.stubEnv('HOME', join(base, 'user'));
     expect(await call('bash', { command: 'git status --short && git log | tail -n 1' })).toBe('    First');
-    expect(told).toEqual(['deadline 120000']);
+    expect(told).toEqual(['begin', 'deadline 120000']);
   });
 
   it('tells the host of a change only for a command that may make one', async () => {
     const { call, told } = workbench({ sandbox });
     await call('bash', { command: 'ls' });
     await call('bash', { command: 'touch b', timeoutMs: 1e12 });
-    expect(told).toEqual(['prepare all', 'deadline 120000', 'prepare all', 'change any', 'begin', 'deadline 3600000']);
+    expect(told).toEqual(['prepare all', 'begin', 'deadline 120000', 'prepare all', 'change any', 'begin', 'deadline 3600000']);
   });
 
   it('cuts a command off at its deadline', async () => {

@@ -1,0 +1,155 @@
+import fs from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { numbered } from '../../support/project';
+import { bash, edit, read, task, write } from '../../support/scripted-model';
+import { fanOut, newProject, newTeam } from '../../support/team';
+
+describe('landing: review', () => {
+  const settings = { landing: 'review', verify: 'true' };
+  const scripts = {
+    lead: [task(['a', { label: 'b', dependsOn: ['a'] }]), [read('a1'), read('b')], 'Done.'],
+    a: [[write('a1', 'one'), write('a2', 'two')], 'Done.', ({ last }) => write('a1', /asks:\n(.*)/.exec(last)[1]), 'Changed.'],
+    b: [read('a1'), write('b', 'bee'), 'Done.'],
+  };
+
+  it('leaves the checkout alone, while later jobs and the lead see the staged work', async () => {
+    const project = newProject();
+    const team = await fanOut(project, scripts, { settings });
+    expect([project.files(), team.statuses()]).toEqual([{}, { a: 'staged', b: 'staged' }]);
+    expect(team.model.of('b')[1].last).toContain('one');
+    expect(team.model.of('lead')[2].results.slice(1).sort()).toEqual(['1\tbee', '1\tone']);
+    expect((await team.session.differences()).map(({ path }) => path)).toEqual(['a1', 'a2', 'b']);
+    await team.do({ type: 'accept' });
+    expect([project.files(), team.text('b')]).toEqual([{ a1: 'one', a2: 'two', b: 'bee' }, 'landed, check passed']);
+  });
+
+  it('takes a decision per file, and no longer calls work checked once what it was checked with is gone', async () => {
+    const project = newProject();
+    const team = await fanOut(project, scripts, { settings });
+    await team.do({ type: 'accept', job: 'j1', paths: ['a2'] });
+    expect([project.files(), team.job('a').status.is]).toEqual([{ a2: 'two' }, 'staged']);
+    await team.do({ type: 'reject', job: 'j1', paths: ['a1'] });
+    expect([team.text('a'), team.text('b')]).toEqual(['landed, unverified', 'staged for review, unverified']);
+    await team.do({ type: 'reject', job: 'j2' });
+    expect([project.files(), team.job('b').status.is]).toEqual([{ a2: 'two' }, 'discarded']);
+  });
+
+  it('sends a comment back to the child, from another window too, and stages its answer', async () => {
+    const project = newProject();
+    const { model } = await fanOut(project, scripts, { settings });
+    const team = await (await newTeam(project, model)).do({ type: 'comment', job: 'j1', text: 'uno' });
+    expect([project.files(), team.statuses()]).toEqual([{}, { a: 'staged', b: 'staged' }]);
+    await team.do({ type: 'accept' });
+    expect(project.files()).toEqual({ a1: 'uno', a2: 'two', b: 'bee' });
+  });
+
+  it("refuses to accept work that conflicts with the user's later edit, and changes nothing", async () => {
+    const project = newProject();
+    const team = await fanOut(project, scripts, { settings });
+    project.write({ b: 'mine' });
+    await expect(team.do({ type: 'accept' })).rejects.toThrow(/Nothing was accepted: b conflicts with your files in b/);
+    expect(project.files()).toEqual({ b: 'mine' });
+  });
+
+  it("stages the lead's own edits too", async () => {
+    const project = newProject({ f: 'old' });
+    const team = await (await newTeam(project, { lead: [edit('f', 'old', 'new'), bash('cat f > g'), 'Done.'] }, { settings })).say('Go.');
+    expect(project.files()).toEqual({ f: 'old' });
+    await team.do({ type: 'accept', job: 'lead' });
+    expect(project.files()).toEqual({ f: 'new', g: 'new' });
+  });
+});
+
+describe('landing: branch', () => {
+  const settings = { landing: 'branch' };
+
+  it("leaves one commit per job on a branch, without the user's uncommitted work, and does not touch the checkout", async () => {
+    const project = newProject({ 'f.txt': numbered(9) });
+    project.write({ 'f.txt': numbered(9, { 1: 'uncommitted' }), untracked: 'private' });
+    const before = [project.files(), project.status(), project.git('rev-parse', 'HEAD')];
+    const team = await fanOut(project, {
+      lead: [task([{ label: 'a', description: 'First' }, { label: 'b', description: 'Second', dependsOn: ['a'] }]), 'Done.'],
+      a: [edit('f.txt', 'line 8', 'a'), 'Done.'],
+      b: [edit('f.txt', 'a\nline 9', 'a\nb'), 'Done.'],
+    }, { settings });
+    const branch = `fanout/${team.state.run}`;
+    fs.rmSync(project.home, { recursive: true });
+    expect(project.git('log', '--format=%s', `main..${branch}`)).toBe('b: Second\na: First\n');
+    expect([project.git('ls-tree', '--name-only', branch), project.git('show', `${branch}:f.txt`)]).toEqual(['f.txt\n', numbered(9, { 8: 'a', 9: 'b' })]);
+    expect([project.files(), project.status(), project.git('rev-parse', 'HEAD')]).toEqual(before);
+    expect(() => project.git('fsck', '--strict')).not.toThrow();
+    expect(team.text('a')).toBe(`committed to ${branch}, unverified`);
+  });
+
+  it('commits line ends as the repository stores them, and works before the first commit', async () => {
+    const project = newProject({ '.gitattributes': '* text=auto\n', 'f.txt': numbered(3, {}, '\r\n') });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('f.txt', 'line 2', 'two'), 'Done.'] }, { settings });
+    expect(project.git('show', `fanout/${team.state.run}:f.txt`)).toBe(numbered(3, { 2: 'two' }));
+    const unborn = newProject({}, { commit: false });
+    const first = await fanOut(unborn, { lead: [task(['a']), 'Done.'], a: [write('a', 'a'), 'Done.'] }, { settings });
+    expect(unborn.git('show', `fanout/${first.state.run}:a`)).toBe('a');
+  });
+});
+
+describe('undo', () => {
+  const scripts = {
+    lead: [task(['a', { label: 'b', dependsOn: ['a'] }]), 'Done.'],
+    a: [[edit('f.txt', 'line 3', 'a'), bash('rm gone; mkdir new; echo a > new/a')], 'Done.'],
+    b: [edit('f.txt', 'line 7', 'b'), 'Done.'],
+  };
+  const start = async () => {
+    const project = newProject({ 'f.txt': numbered(12), gone: 'gone' });
+    return { project, team: await fanOut(project, scripts) };
+  };
+
+  it("takes back the last landing, then the one before, and keeps the user's later edits", async () => {
+    const { project, team } = await start();
+    project.write({ 'f.txt': numbered(12, { 3: 'a', 7: 'b', 11: 'user' }) });
+    await team.do({ type: 'undo' });
+    expect([project.read('f.txt'), team.statuses()]).toEqual([numbered(12, { 3: 'a', 11: 'user' }), { a: 'landed', b: 'undone' }]);
+    await team.do({ type: 'undo' });
+    expect([project.files(), project.has('new')]).toEqual([{ 'f.txt': numbered(12, { 11: 'user' }), gone: 'gone' }, false]);
+    await expect(team.do({ type: 'undo' })).rejects.toThrow(/nothing to undo/);
+  });
+
+  it('takes back one job from the middle, even after the user committed', async () => {
+    const { project, team } = await start();
+    project.commit();
+    await team.do({ type: 'undo', job: 'j1' });
+    expect(project.files()).toEqual({ 'f.txt': numbered(12, { 7: 'b' }), gone: 'gone' });
+  });
+
+  it.each([['f.txt', numbered(12, { 3: 'user', 7: 'b' })], ['new/a', 'user'], ['gone', 'user']])('refuses cleanly when the user has since changed the same part of %s', async (file, content) => {
+    const { project, team } = await start();
+    project.write({ [file]: content });
+    const before = project.files();
+    await expect(team.do({ type: 'undo', all: true })).rejects.toThrow(`Nothing was undone: the changes of a conflict with later edits in ${file}`);
+    expect([project.files(), team.statuses()]).toEqual([before, { a: 'landed', b: 'landed' }]);
+  });
+
+  it("covers the lead's own edits and commands, ignored files included, and not what the user did between them", async () => {
+    const project = newProject({ '.gitignore': '.env\n', 'f.txt': numbered(9) });
+    project.write({ '.env': 'old' });
+    const user = () => project.write({ mine: 'mine', 'f.txt': numbered(9, { 2: 'lead', 8: 'user' }) });
+    const team = await newTeam(project, { lead: [[edit('f.txt', 'line 2', 'lead'), write('.env', 'new')], () => (user(), bash('echo x > made; echo log >> .gitignore')), 'Done.'] });
+    await team.say('Go.');
+    expect(project.read('made')).toBe('x\n');
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual({ '.env': 'old', '.gitignore': '.env\n', 'f.txt': numbered(9, { 8: 'user' }), mine: 'mine' });
+  });
+
+  it('never deletes a file that the lead only made visible to git', async () => {
+    const project = newProject({ '.gitignore': 'secret\n' });
+    project.write({ secret: 'precious' });
+    const team = await (await newTeam(project, { lead: [bash('echo > .gitignore'), 'Done.'] })).say('Go.');
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual({ '.gitignore': 'secret\n', secret: 'precious' });
+  });
+
+  it('tells the lead, with the next message, what was undone', async () => {
+    const { team } = await start();
+    await team.do({ type: 'undo' });
+    await team.say('And now?');
+    expect(team.model.of('lead').at(-1).last).toContain('- b: undone');
+  });
+});
