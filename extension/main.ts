@@ -21,7 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...commandIds.map((id) => vscode.commands.registerCommand(`fanout.${id}`, async (argument: unknown) => (await workbench()).run(id, argument))),
   );
 
-  if (context.workspaceState.get(LAST_FOLDER)) void workbench().then((started) => started.offerResume());
+  if (context.workspaceState.get(LAST_FOLDER)) void workbench().then((started) => started.restore());
 }
 
 export async function deactivate(): Promise<void> {

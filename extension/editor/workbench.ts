@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Command } from '../protocol/commands';
 import { messageOf } from '../protocol/problem';
@@ -18,6 +19,9 @@ import { plainText } from './plain-text';
 import { workspaceFolders } from './repository';
 import { openDiff } from './review';
 import { answered, requireTrust, showTrouble, troubleOf } from './trouble';
+
+/** After a reload, the last extension host gets five seconds to end, and holds its run until then. */
+const HANDOVER_MS = 6000;
 
 /** Everything that is loaded on first use, and the palette's commands over it. */
 export class Workbench {
@@ -63,10 +67,19 @@ export class Workbench {
     }
   }
 
-  async offerResume(): Promise<void> {
+  /** Shows the latest run if it left something undecided, and offers to resume it if it was interrupted. Starts nothing. */
+  async restore(): Promise<void> {
     try {
-      const [latest] = (await (await this.active.lastUsed())?.runs(1)) ?? [];
-      if (latest?.status !== 'interrupted') return;
+      const session = await this.active.lastUsed();
+      if (!session) return;
+      let [latest] = await session.runs(1);
+      if (latest?.status === 'running') {
+        await delay(HANDOVER_MS, undefined, { ref: false });
+        [latest] = await session.runs(1);
+      }
+      if (!latest || latest.status === 'running' || session.state.run) return;
+      if (latest.status === 'interrupted' || latest.unlanded) await session.send({ type: 'open', run: latest.run });
+      if (latest.status !== 'interrupted') return;
       const chosen = await vscode.window.showInformationMessage(plainText(`A Fanout run was interrupted: "${oneLine(latest.brief, 100)}"`), 'Resume Run', 'Not Now');
       if (chosen === 'Resume Run') await this.run('resume', latest.run);
     } catch (error) {
@@ -120,7 +133,8 @@ export class Workbench {
     requireTrust();
     const hasSession = this.active.place ?? workspaceFolders().length === 1;
     const status = hasSession ? await (await this.active.session()).status() : chipFace(this.active.state).tooltip;
-    void vscode.window.showInformationMessage(plainText(status));
+    // Without a button, a notification shows only its first line.
+    void vscode.window.showInformationMessage(plainText(status), 'Show Job Board').then((chosen) => chosen && this.run('showBoard'));
     return status;
   }
 }

@@ -119,7 +119,9 @@ export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = fa
   let projects = 0;
 
   async function newPage(settings = {}, options = {}) {
-    writeFiles(folder, { 'user/User/settings.json': JSON.stringify({ ...quietSettings, ...settings }), 'user/Machine/settings.json': '{}' });
+    // A remote window takes machine settings from the second file only, once it knows their scope.
+    const text = JSON.stringify({ ...quietSettings, ...settings });
+    writeFiles(folder, { 'user/User/settings.json': text, 'user/Machine/settings.json': text });
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
     page.setDefaultTimeout(PATIENCE_MS);
     return page;

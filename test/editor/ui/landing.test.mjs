@@ -67,7 +67,7 @@ describe('a landing', () => {
     await eventually(() => assert.equal(window.read('list.txt'), list({ seven: 'SEVEN' }).join('\n')));
   });
 
-  it('under review is accepted, rejected or sent back', async () => {
+  it('under review outlasts a reload, and is accepted, rejected or sent back', async () => {
     const window = await open({ files, settings: { 'fanout.landing': 'review' }, answers: fanOut({
       pair: { replies: [[write('keep.txt', 'keep\n'), write('drop.txt', 'drop\n')]] },
       wrong: { replies: [write('wrong.txt', 'wrong\n')] },
@@ -78,6 +78,9 @@ describe('a landing', () => {
     await panel.getByText('All jobs have reported.').waitFor();
     await window.tab('Board');
     assert.equal(read('keep.txt'), undefined);
+    await Promise.all([page.waitForEvent('load'), window.command('Developer: Reload Window')]);
+    await window.chip.getByText('3 need you').waitFor();
+    await window.command('Team: Show Job Board');
 
     await window.command('Team: Review Changes');
     await page.locator('.multiDiffEntry', { hasText: 'keep.txt' }).waitFor();
