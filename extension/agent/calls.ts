@@ -4,7 +4,7 @@ import type { Call } from '../protocol/messages';
 import { messageOf, Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
 import { clip } from '../tools/bounds';
-import type { Tool } from '../tools/tool';
+import { RESULT_LIMIT, type Tool } from '../tools/tool';
 import type { Harness } from './harness';
 import { prompt } from './prompts';
 
@@ -16,7 +16,7 @@ const definitions = new WeakMap<Tool, ToolDefinition>();
 export function definitionOf(tool: Tool): ToolDefinition {
   let definition = definitions.get(tool);
   if (!definition) {
-    const schema = { ...z.toJSONSchema(tool.input, { io: 'input' }) };
+    const schema = { ...(tool.schema ?? z.toJSONSchema(tool.input, { io: 'input' })) };
     delete schema.$schema;
     definitions.set(tool, (definition = { name: tool.name, description: tool.description, schema }));
   }
@@ -26,8 +26,11 @@ export function definitionOf(tool: Tool): ToolDefinition {
 /** Runs a reply's calls in order. Neighbours that may run together do. */
 export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
   const room = Math.max(2000, Math.floor(resultRoom(harness.window()) / calls.length));
-  const answer = (call: Call, text: string, failed: boolean) =>
-    harness.emit({ type: 'message', agent: harness.agent.id, message: { role: 'tool', call: call.id, name: call.name, text: clip(text, failed ? Math.min(room, 30_000) : room), failed } });
+  const answer = (call: Call, result: Awaited<ReturnType<Tool['run']>>, failed: boolean) => {
+    const { text, image } = typeof result === 'string' ? { text: result, image: undefined } : result;
+    const message = { role: 'tool', call: call.id, name: call.name, text: clip(text, failed ? Math.min(room, RESULT_LIMIT) : room), failed, image } as const;
+    harness.emit({ type: 'message', agent: harness.agent.id, message });
+  };
   const run = async (call: Call, tool: Tool, input: unknown) => {
     try {
       answer(call, await harness.supervise(call, (context) => tool.run(input, context)), false);

@@ -1,3 +1,4 @@
+import os from 'node:os';
 import path from 'node:path';
 import { httpModel, parseModelName, providers } from '../models/providers';
 import { Problem } from '../protocol/problem';
@@ -11,6 +12,8 @@ export function terminalHost(folder: string, overrides: Record<string, unknown>)
   return {
     folder,
     home,
+    media: path.join(__dirname, '..', 'media'),
+    userHome: os.homedir(),
     nudgeDelayMs: 0,
     settings: () => ({ user: readSettingsFile(path.join(home, 'config.json')), overrides: { source: 'The command line', values: overrides } }),
     async model({ model, baseUrl }) {

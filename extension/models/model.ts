@@ -14,6 +14,7 @@ export interface ModelRequest {
   tools: ToolDefinition[];
   /** The model must answer in text. `tools` still describes the calls in `messages`. */
   textOnly?: boolean;
+  temperature?: number;
 }
 
 export interface Tokens {

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { JobStatus, Landing, Spec, Start, Tree, Work } from './jobs';
+import { Card } from './cards';
+import { JobStatus, Landing, Member, Spec, Start, Tree, Work } from './jobs';
 import { Message, Usage, UserMessage } from './messages';
 import { Answer, Question } from './questions';
-import { Settings } from './settings';
+import { Preset, Settings } from './settings';
 
 export const JOURNAL_VERSION = 1;
 
@@ -13,9 +14,24 @@ export const LEAD = 'lead';
 export const Forced = z.object({ count: z.int(), parts: z.array(z.string()), readOnly: z.boolean() });
 export type Forced = z.infer<typeof Forced>;
 
+/** `root-planner`: only the lead writes. `plan`: nothing writes until the user approves a plan. */
+export const Mode = z.enum(['normal', 'root-planner', 'plan']);
+export type Mode = z.infer<typeof Mode>;
+
+/** A change that a read-only child asks the lead to make. */
+export const Proposal = z.object({
+  id: z.number(), agent: z.string(), call: z.string(),
+  path: z.string(), line: z.number().optional(), current: z.string(), replacement: z.string(), reason: z.string(),
+});
+export type Proposal = z.infer<typeof Proposal>;
+
 /** `paused`: the budget ran out or the disk is full. `interrupted`: its window or process went away. Any turn but an answered one can be resumed. */
 export const Outcome = z.object({ is: z.enum(['answered', 'failed', 'stopped', 'paused', 'interrupted']), text: z.string() });
 export type Outcome = z.infer<typeof Outcome>;
+
+/** `review` and `lenses` are the host's own: a job's reviewer, and a council's three voices. */
+export const DispatchKind = z.enum(['task', 'team', 'review', 'lenses']);
+export type DispatchKind = z.infer<typeof DispatchKind>;
 
 const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
 const agent = z.string();
@@ -24,14 +40,20 @@ const job = z.string();
 /** What the journal holds. Each event is a whole step, so a run can carry on from after any of them. */
 export const StoredEvent = z.discriminatedUnion('type', [
   event('run.started', { version: z.int(), run: z.string(), root: z.string() }),
-  event('turn.started', { message: UserMessage, forced: Forced.optional(), settings: Settings }),
+  event('turn.started', { message: UserMessage, forced: Forced.optional(), mode: Mode, seat: z.string(), settings: Settings }),
+  /** The user approved the lead's plan, so plan mode is over. */
+  event('plan.approved', {}),
+  event('preset.chosen', { preset: Preset }),
   event('turn.resumed', { settings: Settings }),
   event('turn.nudged', { message: UserMessage }),
   event('turn.ended', { outcome: Outcome }),
   event('notice', { level: z.enum(['info', 'warning', 'error']), text: z.string() }),
 
   event('message', { agent, message: Message }),
-  event('mail.sent', { agent, message: UserMessage }),
+  /** The child begins with the first `count` of its parent's messages. */
+  event('forked', { job, count: z.int() }),
+  /** `origin` names the call that sent a peer's message, so that it is sent only once. */
+  event('mail.sent', { agent, message: UserMessage, origin: z.string().optional() }),
   event('mail.delivered', { agent }),
   /** From here on the call has effects, so it is not run again after a crash. */
   event('call.began', { agent, call: z.string() }),
@@ -44,7 +66,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('budget.raised', {}),
 
   event('dispatch.planned', {
-    dispatch: z.object({ id: z.number(), parent: agent, call: z.string(), context: z.string(), notes: z.array(z.string()) }),
+    dispatch: z.object({ id: z.number(), parent: agent, call: z.string(), context: z.string(), notes: z.array(z.string()), kind: DispatchKind }),
     jobs: z.array(z.object({ id: job, spec: Spec, after: z.array(job) })),
   }),
   event('job.moved', { job, status: JobStatus }),
@@ -55,6 +77,19 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('job.returned', { job, start: Start, message: UserMessage, repair: z.boolean() }),
   /** The user asked for another attempt, which also consents to landing on `branch`. */
   event('job.retried', { job, status: JobStatus, branch: z.string(), message: UserMessage.optional() }),
+  /** Their results go to their parent with `by`, a call of the parent's or a wake-up. */
+  event('job.collected', { jobs: z.array(job), by: z.string() }),
+  event('proposal.made', { proposal: Proposal }),
+  event('proposal.answered', { id: z.number(), answer: z.string() }),
+
+  /** The members are the jobs of the dispatch. */
+  event('team.created', { name: z.string(), dispatch: z.number(), concurrent: z.int() }),
+  event('team.kept', { keep: z.boolean() }),
+  event('team.closed', {}),
+  event('member.changed', { job, member: Member }),
+  /** A member's changes have landed or been set aside as `aside`, and it starts afresh from the checkout. */
+  event('member.freed', { job, status: JobStatus, message: UserMessage.optional(), aside: z.object({ id: job, label: z.string() }).optional() }),
+  event('cards.changed', { cards: z.array(Card) }),
   event('job.overlapped', { jobs: z.array(job), path: z.string() }),
 
   /** Journaled before the first file is written, so that a crash can finish it or roll it back. */
@@ -81,10 +116,11 @@ export type LiveEvent =
   | { type: 'delta'; agent: string; kind: 'text' | 'reasoning'; text: string }
   | { type: 'activity'; agent: string; activity?: Activity }
   | { type: 'armed'; forced?: Forced }
+  | { type: 'mode'; mode: Mode }
   /** The run was opened from its journal, and nothing in it is running. */
   | { type: 'run.opened' };
 
 export type RunEvent = (StoredEvent | LiveEvent) & { at: number };
 
-const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'run.opened'] satisfies LiveEvent['type'][]);
+const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'mode', 'run.opened'] satisfies LiveEvent['type'][]);
 export const isStored = (event: StoredEvent | LiveEvent): event is StoredEvent => !liveTypes.has(event.type);

@@ -14,6 +14,12 @@ export const Spec = z.object({
   dependsOn: z.array(z.string()),
   verify: z.string().optional(),
   budgetTokens: z.number().optional(),
+  /** A reviewer reads its diff before it lands. */
+  review: z.boolean().optional(),
+  /** Its child starts with its parent's conversation. */
+  fork: z.boolean().optional(),
+  /** `<provider>/<id>`, as the preset or the user chose it. Absent means the lead's. */
+  model: z.string().optional(),
 });
 export type Spec = z.infer<typeof Spec>;
 
@@ -54,7 +60,7 @@ export type Work = z.infer<typeof Work>;
 export const Verdict = z.enum(['passed', 'own', 'red-base', 'unverified']);
 export type Verdict = z.infer<typeof Verdict>;
 
-export const HoldReason = z.enum(['conflict', 'check', 'scope', 'branch', 'consent', 'obstacle']);
+export const HoldReason = z.enum(['conflict', 'check', 'scope', 'branch', 'consent', 'obstacle', 'review']);
 export type HoldReason = z.infer<typeof HoldReason>;
 
 const is = <const T extends string>(name: T) => z.object({ is: z.literal(name) });
@@ -67,6 +73,8 @@ export const JobStatus = z.discriminatedUnion('is', [
   /** Awaits a free slot. */
   is('queued'),
   is('running'),
+  /** A team member with nothing to do. It costs nothing, and mail or a ready card wakes it. */
+  is('idle'),
   is('merging').extend({ step: z.enum(['waiting', 'checking']) }),
   /** Merged and checked under `landing: review`; awaits the user. */
   is('staged').extend({ verdict: Verdict }),
@@ -74,7 +82,7 @@ export const JobStatus = z.discriminatedUnion('is', [
   is('landed').extend({ verdict: Verdict, branch: z.string().optional() }),
   /** Answered, with no changes. */
   is('answered'),
-  is('failed').extend({ cause: z.string(), watchdog: z.boolean().optional() }),
+  is('failed').extend({ cause: z.string(), watchdog: z.boolean().optional(), reroute: z.boolean().optional() }),
   /** `withRun`: it stopped because the whole run did, and resuming the run restarts it. */
   is('stopped').extend({ withRun: z.boolean() }),
   /** The user turned down its plan or its work. */
@@ -82,6 +90,17 @@ export const JobStatus = z.discriminatedUnion('is', [
   is('undone'),
 ]);
 export type JobStatus = z.infer<typeof JobStatus>;
+
+/** What is particular to a job that is a standing member of a team. */
+export const Member = z.object({
+  /** Cards that it has marked completed, and that count as such once its changes have landed. */
+  delivers: z.array(z.number()),
+  /** Its changes belong to a card that failed or went to someone else, and are to be set aside. */
+  abandons: z.number().optional(),
+  /** `approved`, like a closing team, makes it land what it has and end. */
+  shutdown: z.enum(['requested', 'approved']).optional(),
+});
+export type Member = z.infer<typeof Member>;
 
 /** One job's changes, or one edit of the lead's, as they were merged into their destination. */
 export const Landing = z.object({

@@ -18,12 +18,14 @@ export type Part = z.infer<typeof Part>;
 
 export const UserMessage = z.object({
   role: z.literal('user'),
-  from: z.enum(['user', 'parent', 'host']),
+  from: z.enum(['user', 'parent', 'peer', 'host']),
   text: z.string(),
-  /** What the person typed, where `text` wraps it in a directive. */
+  /** What the person or peer wrote, where `text` wraps it in a directive or an envelope. */
   typed: z.string().optional(),
-  /** Marks the host's prompts that the loop must recognise later. */
-  cue: z.enum(['cut-off', 'empty', 'last-turn', 'repeating']).optional(),
+  /** The name of the peer that sent it. */
+  sender: z.string().optional(),
+  /** Marks the host's prompts that must be recognised later. `snapshot` is sent last in one request only, and is never stored. */
+  cue: z.enum(['cut-off', 'empty', 'last-turn', 'repeating', 'proposals', 'stalled', 'deep-work', 'snapshot']).optional(),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
 
@@ -40,6 +42,7 @@ export const ToolMessage = z.object({
   name: z.string(),
   text: z.string(),
   failed: z.boolean(),
+  image: z.object({ mediaType: z.string(), base64: z.string() }).optional(),
 });
 export type ToolMessage = z.infer<typeof ToolMessage>;
 

@@ -1,10 +1,19 @@
 import * as z from 'zod';
+import { Spec } from './jobs';
 
 export const Question = z.object({
   id: z.number(),
   agent: z.string(),
   kind: z.enum([
-    /** Start the planned fan-out? */
+    /** The lead's own question. "Yes" comes with the user's words in `comment`. */
+    'ask',
+    /** Carry out the plan that the lead submitted, whose Markdown is in `detail`? "No" with a comment sends it back, and without one dismisses it. */
+    'approach',
+    /** Start this MCP server, or call this tool of one? */
+    'mcp',
+    /** Fetch pages from this host? */
+    'web',
+    /** Start the planned fan-out, or the team? */
     'plan',
     /** Run this with no sandbox? */
     'command',
@@ -25,6 +34,10 @@ export const Question = z.object({
   detail: z.string(),
   /** When present, `always` is offered, and allows these for the repository from then on. */
   remember: z.array(z.string()).optional(),
+  /** For `ask`: suggested answers. */
+  options: z.array(z.string()).optional(),
+  /** For `plan`: the dispatch, if its jobs may be edited before they are approved. */
+  dispatch: z.number().optional(),
 });
 export type Question = z.infer<typeof Question>;
 
@@ -33,8 +46,10 @@ export type Ask = Omit<Question, 'id' | 'agent'>;
 
 export const Answer = z.object({
   choice: z.enum(['yes', 'no', 'always']),
-  /** The user's words on a "no", passed on to the agent. */
+  /** The user's words, passed on to the agent. */
   comment: z.string().optional(),
+  /** With a "yes" to a `plan`: the children as the user edited them. If they break a rule of dispatch, the command is refused and the question stays open. */
+  specs: z.array(Spec.partial().required({ label: true, prompt: true })).optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -1,7 +1,9 @@
 import { LEAD, type RunEvent } from './events';
 import type { JobStatus, Landing } from './jobs';
 import { addUsage, type Message, noUsage } from './messages';
-import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, newAgent, type RunState } from './state';
+import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, nameOf, newAgent, type RunState } from './state';
+import { trackTimeline } from './timeline';
+import { oneLine } from './wording';
 
 export function fold(events: Iterable<RunEvent>): RunState {
   const state = emptyState();
@@ -11,6 +13,11 @@ export function fold(events: Iterable<RunEvent>): RunState {
 
 /** One step of the fold. It works in place, so that its cost follows the event and not the run, and never changes the event. */
 export function apply(state: RunState, event: RunEvent): void {
+  change(state, event);
+  trackTimeline(state, event);
+}
+
+function change(state: RunState, event: RunEvent): void {
   const { turn } = state;
   const lead = agentOf(state, LEAD);
   switch (event.type) {
@@ -25,13 +32,23 @@ export function apply(state: RunState, event: RunEvent): void {
       state.armed = event.forced;
       if (turn?.status.is === 'running') turn.forced = event.forced && { ...event.forced, readOnly: !!turn.forced?.readOnly };
       return;
+    case 'mode':
+      state.mode = event.mode;
+      return;
+    case 'preset.chosen':
+      state.preset = event.preset;
+      return;
+    case 'plan.approved':
+      if (turn) turn.mode = 'normal';
+      if (state.mode === 'plan') state.mode = 'normal';
+      return;
     case 'notice':
       state.notices.push({ level: event.level, text: event.text, position: lead.messages.length });
       return;
 
     case 'turn.started':
       state.turn = {
-        status: { is: 'running' }, forced: event.forced, settings: event.settings, from: lead.messages.length,
+        status: { is: 'running' }, forced: event.forced, mode: event.mode, seat: event.seat, settings: event.settings, from: lead.messages.length,
         nudged: false, usage: noUsage(), allowance: 1, startedAt: event.at,
       };
       return append(lead, event.message);
@@ -53,8 +70,16 @@ export function apply(state: RunState, event: RunEvent): void {
 
     case 'message':
       return append(agentOf(state, event.agent), event.message);
+    case 'forked': {
+      const job = jobOf(state, event.job);
+      const { messages, compaction } = agentOf(state, job.parent);
+      Object.assign(agentOf(state, job.id), { messages: messages.slice(0, event.count), compaction });
+      job.ownFrom = job.attemptFrom = event.count;
+      return;
+    }
     case 'mail.sent':
       agentOf(state, event.agent).inbox.push(event.message);
+      if (event.origin) state.mail.push({ origin: event.origin, from: event.message.sender ?? '', to: nameOf(state, event.agent), gist: oneLine(event.message.typed ?? '', 60) });
       return;
     case 'mail.delivered': {
       const agent = agentOf(state, event.agent);
@@ -113,6 +138,35 @@ export function apply(state: RunState, event: RunEvent): void {
       if (event.message) reopen(state, job, event.message);
       return move(job, event.status, event.at);
     }
+    case 'job.collected':
+      for (const id of event.jobs) jobOf(state, id).collectedBy = event.by;
+      return;
+    case 'proposal.made':
+      state.proposals.push({ ...event.proposal });
+      return;
+    case 'proposal.answered':
+      for (const proposal of state.proposals) if (proposal.id === event.id) proposal.answer = event.answer;
+      return;
+
+    case 'team.created': {
+      const members = state.dispatches[event.dispatch - 1]?.jobs ?? [];
+      state.team = { name: event.name, members: [...members], concurrent: event.concurrent, keep: false };
+      return;
+    }
+    case 'team.kept':
+      if (state.team) state.team.keep = event.keep;
+      return;
+    case 'team.closed':
+      state.team = undefined;
+      return;
+    case 'member.changed':
+      jobOf(state, event.job).member = event.member;
+      return;
+    case 'member.freed':
+      return free(state, event);
+    case 'cards.changed':
+      for (const card of event.cards) state.cards[card.id] = card;
+      return;
     case 'job.overlapped':
       for (const id of event.jobs) {
         jobOf(state, id).overlaps.push(...event.jobs.filter((job) => job !== id).map((job) => ({ path: event.path, job })));
@@ -149,7 +203,8 @@ function clearDraft(agent: Agent): void {
 
 function move(job: Job, status: JobStatus, at: number): void {
   job.status = status;
-  if (status.is === 'blocked' || status.is === 'queued') job.approved = true;
+  if (['blocked', 'queued', 'idle'].includes(status.is)) job.approved = true;
+  if (status.is === 'queued') job.collectedBy = undefined;
   if (status.is === 'running') job.startedAt ??= at;
   job.endedAt = isLive(job) ? undefined : (job.endedAt ?? at);
 }
@@ -166,10 +221,23 @@ function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'di
   for (const earlier of Object.values(state.jobs)) if (earlier.parent === parent) earlier.replacedBy ??= replacements.get(earlier.spec.label);
   const depth = (state.jobs[parent]?.depth ?? 0) + 1;
   for (const { id, spec, after } of jobs) {
-    state.jobs[id] = { id, dispatch: dispatch.id, parent, depth, spec, after, status: { is: 'planned' }, repairs: 0, attemptFrom: 0, overlaps: [] };
+    state.jobs[id] = { id, dispatch: dispatch.id, parent, depth, spec, after, status: { is: 'planned' }, repairs: 0, ownFrom: 0, attemptFrom: 0, overlaps: [] };
+    if (dispatch.kind === 'team') jobOf(state, id).member = { delivers: [] };
     state.agents[id] = newAgent(id);
   }
   state.dispatches.push({ ...dispatch, jobs: jobs.map(({ id }) => id) });
+}
+
+function free(state: RunState, { job: id, status, message, aside, at }: Extract<RunEvent, { type: 'member.freed' }>): void {
+  const job = jobOf(state, id);
+  if (aside) {
+    const spec = { ...job.spec, label: aside.label };
+    state.jobs[aside.id] = { ...job, id: aside.id, spec, status: { is: 'stopped', withRun: false }, member: undefined, overlaps: [], replacedBy: id, endedAt: at };
+    state.agents[aside.id] = newAgent(aside.id);
+  }
+  Object.assign(job, { start: undefined, work: undefined, repairs: 0, member: { delivers: [], shutdown: job.member?.shutdown } });
+  if (message) reopen(state, job, message);
+  move(job, status, at);
 }
 
 function land(state: RunState, landings: Landing[], at: number, branch?: string): void {

@@ -10,10 +10,32 @@ const command = z.preprocess((value) => (typeof value === 'boolean' ? String(val
 const choice = <const T extends readonly [string, ...string[]]>(...values: T) =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(values));
 
+export const Tier = z.enum(['fast', 'standard', 'strong']);
+export type Tier = z.infer<typeof Tier>;
+
+export const PRESETS = ['balanced', 'cheap', 'frontier'] as const;
+export const Preset = z.enum(PRESETS);
+export type Preset = z.infer<typeof Preset>;
+
 /** Every setting, under its dotted name. An empty string or a zero means "not set". */
 export const Settings = z.object({
   model: z.string().trim().default(''),
   baseUrl: z.string().trim().default(''),
+  /** Every seat uses `model`, whatever the preset. `--model` sets it. */
+  pinModel: z.boolean().default(false),
+  preset: choice(...PRESETS).default('balanced'),
+  /** Model ids of the chosen provider, by preset and tier, in place of the built-in ones. */
+  presets: z.partialRecord(Preset, z.partialRecord(Tier, z.string())).default({}),
+  /** The tier of a team member's category, in place of the built-in one. */
+  categories: z.record(z.string(), Tier).default({}),
+  register: z.preprocess((value) => (value === false ? 'off' : value), choice('concise', 'natural', 'off')).default('concise'),
+  /** As `servers` in .vscode/mcp.json. It may hold secrets, so it is never journaled. */
+  mcpServers: z.record(z.string(), z.unknown()).default({}),
+  review: z.boolean().default(false),
+  /** Team members that work at once, unless the team's spec says. */
+  maxTeamConcurrent: count(8).default(4),
+  boardSnapshot: z.boolean().default(true),
+  deepWork: z.boolean().default(false),
   team: choice('off', 'ask', 'auto').default('ask'),
   maxSubagents: count(64).default(8),
   maxConcurrent: count(64).default(8),

@@ -1,8 +1,10 @@
-import { type Activity, type Forced, LEAD, type Outcome } from './events';
-import type { JobStatus, Landing, Spec, Start, Work } from './jobs';
+import type { Card } from './cards';
+import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type Proposal } from './events';
+import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import { type Message, noUsage, type Usage, type UserMessage } from './messages';
 import type { Question } from './questions';
-import type { Settings } from './settings';
+import type { Preset, Settings } from './settings';
+import type { Span } from './timeline';
 
 export interface Agent {
   id: string;
@@ -14,6 +16,7 @@ export interface Agent {
   compaction?: { summary: string; from: number };
   usage: Usage;
   activity?: Activity;
+  spans: Span[];
   /** The reply that is streaming. */
   draft: { text: string; reasoning: string };
 }
@@ -34,8 +37,12 @@ export interface Job {
   branch?: string;
   work?: Work;
   repairs: number;
-  /** Where in the child's messages its current attempt begins. */
+  /** Where in the child's messages its own begin, after those that it was forked with, and where its current attempt does. */
+  ownFrom: number;
   attemptFrom: number;
+  member?: Member;
+  /** What took its result to its parent. */
+  collectedBy?: string;
   overlaps: { path: string; job: string }[];
   replacedBy?: string;
   startedAt?: number;
@@ -45,6 +52,7 @@ export interface Job {
 export interface Dispatch {
   id: number;
   parent: string;
+  kind: DispatchKind;
   /** The `task` call that made it. */
   call: string;
   context: string;
@@ -56,6 +64,9 @@ export interface Dispatch {
 export interface Turn {
   status: { is: 'running' } | Outcome;
   forced?: Forced;
+  mode: Mode;
+  /** The seat that leads. */
+  seat: string;
   settings: Settings;
   /** Where among the lead's messages the user's latest one is. */
   from: number;
@@ -79,6 +90,17 @@ export interface RunState {
   /** Absent until the first message. */
   run?: string;
   armed?: Forced;
+  mode: Mode;
+  /** Chosen during this run, in place of the setting. */
+  preset?: Preset;
+  /** The standing team. `members` are ids of jobs. */
+  team?: { name: string; members: string[]; concurrent: number; keep: boolean };
+  /** The repository's shared board, as far as this run has seen it. */
+  cards: Record<number, Card>;
+  /** With `answer` once the lead has given one. */
+  proposals: (Proposal & { answer?: string })[];
+  /** Messages between agents, oldest first. `gist` is how one begins. */
+  mail: { origin: string; from: string; to: string; gist: string }[];
   turn?: Turn;
   agents: Record<string, Agent>;
   /** In the order in which they were planned. */
@@ -96,9 +118,13 @@ export interface RunState {
   usage: Usage;
 }
 
-export const newAgent = (id: string): Agent => ({ id, messages: [], inbox: [], begun: [], usage: noUsage(), draft: { text: '', reasoning: '' } });
+export const newAgent = (id: string): Agent => ({ id, messages: [], inbox: [], begun: [], spans: [], usage: noUsage(), draft: { text: '', reasoning: '' } });
 
 export const emptyState = (): RunState => ({
+  mode: 'normal',
+  cards: {},
+  proposals: [],
+  mail: [],
   agents: { [LEAD]: newAgent(LEAD) },
   jobs: {},
   dispatches: [],
@@ -142,5 +168,8 @@ export function dependenciesOf(state: RunState, job: Job): Job[] {
 export const hasUnlandedWork = ({ status, work }: Job): boolean => !!work?.files.length && !['landed', 'discarded', 'undone'].includes(status.is);
 
 export const canResume = ({ turn }: RunState): boolean => !!turn && !['running', 'answered'].includes(turn.status.is);
+
+/** The lead has stopped before something that is the user's to decide. Their next message carries on. */
+export const atCheckpoint = ({ turn }: RunState): boolean => turn?.status.is === 'answered' && /^#+ *CHECKPOINT REACHED/m.test(turn.status.text);
 
 export const nameOf = (state: RunState, agent: string): string => state.jobs[agent]?.spec.label ?? agent;

@@ -55,7 +55,7 @@ function plan({ team, id: parent }: Worker, role: Role, { call, subagents, conte
   const idOf = (label: string) => ids.get(label) as string;
   team.ledger.emit({
     type: 'dispatch.planned',
-    dispatch: { id: state.dispatches.length + 1, parent, call, context, notes },
+    dispatch: { id: state.dispatches.length + 1, parent, call, context, notes, kind: 'task' },
     jobs: specs.map((spec) => ({ id: idOf(spec.label), spec, after: spec.dependsOn.map(idOf) })),
   });
   return state.dispatches.at(-1) as Dispatch;

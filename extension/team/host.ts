@@ -23,6 +23,12 @@ export interface Host {
   settings(): { user?: SettingsLayer; workspace?: SettingsLayer; overrides?: SettingsLayer };
   /** Rejects with a `Problem` when there is no model or no key. */
   model(settings: Settings): Promise<Model>;
+  /** The ids of the chosen provider's models, where it can list them. */
+  models?(settings: Settings): Promise<string[]>;
+  /** The package's `media` folder. */
+  media: string;
+  /** The user's home folder, for their own seats, skills and teams. */
+  userHome: string;
   /** The path of a ripgrep binary. */
   ripgrep(): Promise<string>;
   buffers?: Buffers;

@@ -19,7 +19,7 @@ export async function beginTurn(team: Team, { message, forced, notices }: Openin
   const { state, ledger, settings, repository, destination } = team;
   await abandonInterrupted(team);
   const jobs = roster(state, LEAD);
-  ledger.emit({ type: 'turn.started', message, forced, settings });
+  ledger.emit({ type: 'turn.started', message, forced, mode: state.mode, seat: 'lead', settings });
   for (const text of notices) ledger.notice('warning', text);
   // The user may have undone, accepted or retried jobs since the lead last heard of them.
   if (jobs) ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(jobs) });

@@ -87,6 +87,7 @@ export class Worker {
         shell: this.shell,
         buffers: role.buffers,
         change: role.change,
+        ask: (question) => this.ask(question),
         begin: () => {
           emit({ type: 'call.began', agent: id, call: call.id });
           team.ledger.flush();

@@ -1,5 +1,6 @@
 // A session on a real repository and a scripted model, cleaned up when the test ends.
 import { execFileSync } from 'node:child_process';
+import path from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { onTestFinished, vi } from 'vitest';
 import { httpModel } from '../../extension/models/providers';
@@ -36,6 +37,8 @@ export async function newTeam(project, scripts, { settings = {}, answer = (quest
   const session = new Session({
     folder: project.root,
     home: project.home,
+    media: path.resolve(import.meta.dirname, '../../media'),
+    userHome: project.beside('home'),
     nudgeDelayMs: 0,
     settings: () => ({ overrides: { source: 'the test', values: settings } }),
     model: () => httpModel({ provider: 'openai-compatible', id: 'scripted', baseUrl: model.url, key: undefined }),

@@ -12,8 +12,8 @@ const spec = (label) => ({ label, description: '', prompt: 'p', seat: 'builder',
 const files = [{ path: 'f', change: 'added', added: 1, removed: 0 }];
 const opening = [
   { type: 'run.started', version: 1, run: 'r', root: '/r' },
-  { type: 'turn.started', message, settings: Settings.parse({}) },
-  { type: 'dispatch.planned', dispatch: { id: 1, parent: 'lead', call: 'c', context: '', notes: [] }, jobs: ['j1', 'j2'].map((id) => ({ id, spec: spec(id), after: [] })) },
+  { type: 'turn.started', message, mode: 'normal', seat: 'lead', settings: Settings.parse({}) },
+  { type: 'dispatch.planned', dispatch: { id: 1, parent: 'lead', call: 'c', context: '', notes: [], kind: 'task' }, jobs: ['j1', 'j2'].map((id) => ({ id, spec: spec(id), after: [] })) },
 ];
 
 const [agent, job, id] = [fc.constantFrom('lead', 'j1', 'j2'), fc.constantFrom('j1', 'j2'), fc.integer({ min: 1, max: 4 })];
