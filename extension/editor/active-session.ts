@@ -75,7 +75,7 @@ export class ActiveSession {
   }
 
   private host(folder: string): Host {
-    return editorHost(folder, this.context.secrets, this.buffers);
+    return editorHost(folder, this.context, this.buffers);
   }
 
   private pick(ask: boolean): Promise<string> {

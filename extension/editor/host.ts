@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Model } from '../models/model';
@@ -18,12 +19,15 @@ export async function keyOf(secrets: vscode.SecretStorage, provider: ProviderNam
   return (await secrets.get(secretName(provider))) || process.env[providers[provider].keyVariable];
 }
 
-export function editorHost(folder: string, secrets: vscode.SecretStorage, buffers: Buffers): Host {
+export function editorHost(folder: string, context: vscode.ExtensionContext, buffers: Buffers): Host {
   return {
     folder,
     home: stateHome(process.env),
     settings: () => settingsOf(folder),
-    model: (settings) => modelOf(settings, secrets),
+    model: (settings) => modelOf(settings, context.secrets),
+    models: listedModels,
+    media: context.asAbsolutePath('media'),
+    userHome: homedir(),
     ripgrep,
     buffers,
     nudgeDelayMs: NUDGE_DELAY_MS,
@@ -50,6 +54,11 @@ async function modelOf({ model, baseUrl }: Settings, secrets: vscode.SecretStora
   const chat = id ? (chats.find((offered) => lmId(offered) === id) ?? chats.find((offered) => offered.id === id || offered.family === id)) : chats[0];
   if (chat) return lmModel(chat);
   throw new Problem('no-model', `VS Code offers no language model${id && ` named "${id}"`}. Sign in to a provider such as GitHub Copilot, or choose a model with an API key.`);
+}
+
+/** Only VS Code lists its models. */
+async function listedModels({ model }: Settings): Promise<string[]> {
+  return !model || parseModelName(model).provider === 'vscode' ? (await vscode.lm.selectChatModels()).map(lmId) : [];
 }
 
 /** The editor's own binary, so that the package needs none for each platform. */
