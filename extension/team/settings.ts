@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { isRecord, parseJsonc } from '../protocol/jsonc';
 import { Problem } from '../protocol/problem';
 import { type SettingName, settingNames, Settings } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
@@ -63,15 +63,10 @@ function checked(layer?: SettingsLayer): Partial<Settings> {
 export function readSettingsFile(file: string): SettingsLayer | undefined {
   const text = readText(file);
   if (text === undefined) return undefined;
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const at = (offset: number) => `${file}, line ${text.slice(0, offset).split('\n').length}`;
-  if (errors[0]) {
-    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
-    throw new Problem('settings', `${at(errors[0].offset)}: this is not valid JSON (${cause}). Fix it, and save it as UTF-8.`);
-  }
-  if (tree && tree.type !== 'object') throw new Problem('settings', `${at(tree.offset)}: settings must be an object, such as { "verify": "npm test" }.`);
-  return tree && { source: file, values: getNodeValue(tree) as Record<string, unknown>, locate: (keys) => at((findNodeAtLocation(tree, keys) as Node).offset) };
+  const { value, locate } = parseJsonc(text, file, 'settings');
+  if (value === undefined) return undefined;
+  if (!isRecord(value)) throw new Problem('settings', `${locate([])}: settings must be an object, such as { "verify": "npm test" }.`);
+  return { source: file, values: value, locate };
 }
 
 /** The file is VS Code's, so it is our business only when it mentions Fanout. */
