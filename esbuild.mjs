@@ -42,3 +42,11 @@ for (const file of outputFiles) {
   fs.writeFileSync(`${file.path}.map`, isBin ? map.replace('"mappings": "', '$&;') : map);
   if (isBin) fs.chmodSync(file.path, 0o755);
 }
+
+// The outline tool reads these when it is first used.
+const languages = JSON.parse(fs.readFileSync('extension/tools/outline/languages.json', 'utf8'));
+fs.mkdirSync('dist/grammars', { recursive: true });
+for (const name of ['tree-sitter.wasm', ...languages.map(({ grammar }) => `tree-sitter-${grammar}.wasm`)]) {
+  fs.copyFileSync(path.join('node_modules/@vscode/tree-sitter-wasm/wasm', name), path.join('dist/grammars', name));
+}
+fs.copyFileSync('node_modules/@vscode/tree-sitter-wasm/LICENSE', 'dist/grammars/LICENSE');

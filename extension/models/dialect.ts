@@ -17,6 +17,12 @@ export interface Dialect {
   connect(endpoint: Endpoint, fetch: typeof globalThis.fetch): LanguageModelV3;
   /** Call ids are sent back as they came, because some chat templates read meaning into them. */
   keepsCallIds?: boolean;
+  /** Tool results hold only text, so their images follow in a user message. */
+  imagesFollow?: boolean;
+  /** Media types of images that the provider refuses. */
+  refusedImages?: string[];
+  /** The cache matches whole blocks, so a snapshot is not joined to the text before it. */
+  cachesBlocks?: boolean;
   /** Adds the provider's own options to a call that was built for this request alone. */
   tune?(call: LanguageModelV3CallOptions, request: ModelRequest): void;
 }

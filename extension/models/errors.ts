@@ -31,6 +31,10 @@ export const isOverflow = (text: string): boolean => OVERFLOW.test(text);
 // Google words its passing rate limits like OpenAI's empty account, so "exceeded your quota" decides nothing.
 const NO_CREDIT = /insufficient_quota|billing_error|billing_hard_limit|credit balance is too low|insufficient (balance|credits)/i;
 const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|incorrect API key|invalid_api_key/i;
+const NO_IMAGES = /image|\bvision|multi-?modal|content.{0,20} must be a string/i;
+
+const imageRefused = ({ id }: Endpoint): [cause: string, next: string] =>
+  ['refused an image that a tool returned', `"${id}" may read only text, or the image may be damaged or too large. Choose a model that reads images, or start again without it.`];
 
 /** Errors inside a stream often have a type in place of a status. */
 const STATUS_OF_TYPE: [RegExp, number][] = [
@@ -40,13 +44,16 @@ const STATUS_OF_TYPE: [RegExp, number][] = [
 ];
 
 /** Classifies whatever an SDK threw or streamed as an error. The message is bounded and never holds the key. */
-export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
+export function toModelError(error: unknown, endpoint: Endpoint, sentImage = false): ModelError {
   const fault = faultOf(error);
   const { message, status = fault.status } = parseBody(fault);
-  const kind = kindOf(fault, status);
+  const general = kindOf(fault, status);
+  // llama.cpp and Ollama refuse an image with a 500, which no retry mends.
+  const refusesImage = sentImage && (general === 'invalid' || general === 'server') && NO_IMAGES.test(message);
+  const kind = refusesImage ? 'invalid' : general;
   const said = quote(fault.headers.location ? `redirected to ${fault.headers.location}` : message, endpoint.key);
   const detail = [fault.status && `HTTP ${fault.status}`, said].filter(Boolean).join(': ');
-  const [cause, next] = explain(kind, fault, status, endpoint);
+  const [cause, next] = refusesImage ? imageRefused(endpoint) : explain(kind, fault, status, endpoint);
   const retryAfter = kind === 'rate-limit' || kind === 'server' ? retryAfterMs(fault) : undefined;
   return new ModelError(kind, `${endpoint.title} at ${new URL(endpoint.baseUrl).host} ${cause}${detail && ` (${detail})`}. ${next}`, retryAfter);
 }

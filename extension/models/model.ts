@@ -43,7 +43,7 @@ export interface Model {
   id: string;
   /** As the provider advertises it. */
   contextWindow?: number;
-  /** One attempt, never retried. Rejects with a `ModelError`, or at once with the signal's reason when it aborts. */
+  /** One attempt, repeated only to leave out a refused temperature. Rejects with a `ModelError`, or at once with the signal's reason when it aborts. */
   complete(request: ModelRequest, listener: StreamListener, signal: AbortSignal): Promise<Reply>;
 }
 

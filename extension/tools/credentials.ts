@@ -10,11 +10,13 @@ const IN_HOME = [
   '.claude', '.claude.json', '.codex', '.gemini', '.vscode-server/data', '.vscode-server-insiders/data', '.cursor-server/data',
   '.local/share/keyrings', '.local/share/kwalletd', '.local/share/code-server/User', '.local/share/opencode',
   '.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile', '.bash_history', '.zsh_history',
+  '.zsh_sessions', '.bash_sessions', 'Library/Keychains', 'Library/Cookies', 'Library/Safari',
 ];
 
 const IN_CONFIG = [
   'gh', 'hub', 'glab-cli', 'gcloud', 'git/credentials', 'github-copilot', 'op', 'rclone', 'sops', 'containers/auth.json', 'fish',
   'Code', 'Code - Insiders', 'Code - OSS', 'VSCodium', 'Cursor', 'Windsurf', 'code-server', 'google-chrome', 'chromium', 'BraveSoftware', 'microsoft-edge',
+  'Google/Chrome', 'Microsoft Edge', 'Firefox',
 ];
 
 const NAMED_BY = ['GNUPGHOME', 'GH_CONFIG_DIR', 'DOCKER_CONFIG', 'CLOUDSDK_CONFIG', 'KUBECONFIG', 'NETRC', 'AWS_SHARED_CREDENTIALS_FILE', 'GOOGLE_APPLICATION_CREDENTIALS', 'SSH_AUTH_SOCK'];
@@ -42,7 +44,7 @@ export function existing(paths: (string | undefined)[]): Entry[] {
 export function credentials(): Entry[] {
   const home = homedir();
   const { XDG_CONFIG_HOME, CARGO_HOME } = process.env;
-  const configs = new Set([join(home, '.config'), XDG_CONFIG_HOME || join(home, '.config')]);
+  const configs = new Set([join(home, '.config'), XDG_CONFIG_HOME || join(home, '.config'), join(home, 'Library/Application Support')]);
   return existing([
     ...IN_HOME.map((name) => join(home, name)),
     ...[...configs].flatMap((config) => IN_CONFIG.map((name) => join(config, name))),

@@ -6,7 +6,16 @@ import type { Place } from './place';
 
 export type Environment = Record<string, string>;
 
-const SECRET = /SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|API_?KEY|(^|_)(KEY|TOKEN|AUTHTOKEN|AUTH|PAT|PASS)$|_TOKEN_|_(ACCESS|PRIVATE)_KEY/i;
+export const SECRET = /SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|API_?KEY|(^|_)(KEY|TOKEN|AUTHTOKEN|AUTH|PAT|PASS)$|_TOKEN_|_(ACCESS|PRIVATE)_KEY/i;
+
+/** The variables that hold the keys of Fanout's own model providers. */
+export const PROVIDER_KEYS = ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'OPENAI_COMPATIBLE_API_KEY'];
+
+/** Shorter values are placeholders such as "ollama", which other variables hold by chance. */
+const SHORTEST_KEY = 16;
+
+export const holdsProviderKey = (text: string): boolean =>
+  PROVIDER_KEYS.map((name) => process.env[name]?.trim() ?? '').some((key) => key.length >= SHORTEST_KEY && text.includes(key));
 
 /** Channels to the user's session, and settings that belong to the host's own process or change what a plain command does. */
 const HOST_ONLY = new RegExp(
@@ -39,8 +48,7 @@ export interface Purpose {
 /** The host's environment without its secrets, set up for a command that nobody attends. */
 export function commandEnvironment(host: NodeJS.ProcessEnv, { place, port, provenReadOnly, outside }: Purpose): Environment {
   const entries = Object.entries(host).flatMap(([name, value]) => (value === undefined ? [] : [[name, value] as const]));
-  // Shorter values are placeholders such as "ollama", which other variables hold by chance.
-  const keys = entries.filter(([name, value]) => name.endsWith('_API_KEY') && value.length >= 16).map(([, value]) => value);
+  const keys = entries.filter(([name, value]) => name.endsWith('_API_KEY') && value.length >= SHORTEST_KEY).map(([, value]) => value);
   const kept = entries.filter(([name, value]) => !SECRET.test(name) && !HOST_ONLY.test(name) && !keys.some((key) => value.includes(key)));
   const environment: Environment = { ...Object.fromEntries(kept), ...UNATTENDED, ...(provenReadOnly && GIT_RUNS_NOTHING), PWD: place.root, PORT: String(port) };
   if (outside && host.SSH_AUTH_SOCK) environment.SSH_AUTH_SOCK = host.SSH_AUTH_SOCK;

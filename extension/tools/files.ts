@@ -3,6 +3,7 @@ import { Problem } from '../protocol/problem';
 import { clipLine } from './bounds';
 import { FILE_LIMIT, openDocument } from './documents';
 import { decode, encode, encodeLike } from './encoding';
+import { IMAGE_LIMIT, imageType } from './images';
 import { applyEdit, type Edit } from './matcher';
 import { locateReadable, locateWritable } from './paths';
 import { defineTool, RESULT_LIMIT } from './tool';
@@ -31,12 +32,17 @@ function page(content: string, offset: number, limit: number): string {
 
 export const readFile = defineTool({
   name: 'read_file',
-  description: 'Read a file as numbered lines: `limit` lines from line `offset`. All paths are relative to the repository root.',
+  description: 'Read a file as numbered lines: `limit` lines from line `offset`. Shows images. All paths are relative to the repository root.',
   input: z.object({ path: z.string(), offset: z.number().optional(), limit: z.number().optional() }),
   concurrent: () => true,
   async run({ path, offset = 1, limit = 0 }, context) {
     const file = await locateReadable(await context.place(), path);
     const bytes = await (await openDocument(file, context.buffers)).read();
+    const mediaType = imageType(bytes);
+    if (mediaType) {
+      if (bytes.length > IMAGE_LIMIT) throw new Problem('refused', `${file.name} is an image of ${bytes.length} bytes, over the limit of ${IMAGE_LIMIT / 1e6} MB. Read a smaller copy.`);
+      return { text: `${file.name} is an image (${mediaType}, ${bytes.length} bytes).`, image: { mediaType, base64: bytes.toString('base64') } };
+    }
     const text = decode(bytes);
     if (!text) return `${file.name} is a binary file of ${bytes.length} bytes.`;
     if (text.content === '') return `${file.name} is empty.`;

@@ -67,6 +67,9 @@ export const hasExited = (child: ChildProcess): boolean => child.exitCode !== nu
 /** tree-kill crashes the process if the program that it lists children with is missing. */
 const canWalkTree = (): boolean => process.platform === 'win32' || findProgram(process.platform === 'darwin' ? 'pgrep' : 'ps') !== undefined;
 
+/** Ends a live process and the descendants that can be found through it, where the machine can list them. */
+export const killTree = (pid: number): Promise<void> => new Promise((resolve) => (canWalkTree() ? treeKill(pid, 'SIGKILL', () => resolve()) : resolve()));
+
 /** Runs a command with no sandbox. The process group holds its orphans, and the tree holds descendants that left the group. */
 export function startUnconfined(launch: Launch): Running {
   const { child, ended } = startProcess(launch);
@@ -81,7 +84,7 @@ export function startUnconfined(launch: Launch): Running {
     kill() {
       if (pid === undefined || hasExited(child)) return;
       // The tree goes first: once a parent is dead, its children cannot be found through it.
-      killing ??= new Promise<void>((resolve) => (canWalkTree() ? treeKill(pid, 'SIGKILL', () => resolve()) : resolve())).then(killGroup);
+      killing ??= killTree(pid).then(killGroup);
     },
   };
 }

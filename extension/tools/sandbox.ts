@@ -1,6 +1,7 @@
 import { probeBubblewrap } from './bubblewrap';
 import type { Place } from './place';
 import type { Launch, Running } from './processes';
+import { probeSeatbelt } from './seatbelt';
 
 export interface Confinement {
   place: Place;
@@ -18,9 +19,11 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
+const probes: Partial<Record<NodeJS.Platform, () => Promise<(() => Sandbox) | undefined>>> = { linux: probeBubblewrap, darwin: probeSeatbelt };
+
 let probed: Promise<(() => Sandbox) | undefined> | undefined;
 
 /** What makes sandboxes on this machine, if any works. Probes once per process. */
 export function findSandbox(): Promise<(() => Sandbox) | undefined> {
-  return (probed ??= process.platform === 'linux' ? probeBubblewrap() : Promise.resolve(undefined));
+  return (probed ??= probes[process.platform]?.() ?? Promise.resolve(undefined));
 }

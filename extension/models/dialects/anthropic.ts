@@ -1,5 +1,6 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
 import type { Dialect } from '../dialect';
+import { snapshotOf } from '../prompt';
 
 /** The API requires a limit. The SDK lowers it for models that it knows to allow less. */
 const MAX_OUTPUT_TOKENS = 32_000;
@@ -7,7 +8,9 @@ const MAX_OUTPUT_TOKENS = 32_000;
 export const dialect: Dialect = {
   connect: ({ id, baseUrl, key }, fetch) => createAnthropic({ baseURL: baseUrl, apiKey: key, fetch })(id),
 
-  tune(call) {
+  cachesBlocks: true,
+
+  tune(call, request) {
     call.maxOutputTokens = MAX_OUTPUT_TOKENS;
     const { prompt, tools } = call;
     const lastReply = prompt.findLastIndex((message) => message.role === 'assistant');
@@ -17,7 +20,7 @@ export const dialect: Dialect = {
       tools?.findLast((tool) => tool.type === 'function'),
       prompt.find((message) => message.role === 'system'),
       prompt[lastReply - 1],
-      prompt.at(-1),
+      prompt.at(snapshotOf(request) ? -2 : -1),
     ];
     for (const breakpoint of breakpoints) {
       if (breakpoint) breakpoint.providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } };

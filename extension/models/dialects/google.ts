@@ -3,4 +3,6 @@ import type { Dialect } from '../dialect';
 
 export const dialect: Dialect = {
   connect: ({ id, baseUrl, key }, fetch) => createGoogleGenerativeAI({ baseURL: baseUrl, apiKey: key, fetch })(id),
+
+  refusedImages: ['image/gif'],
 };

@@ -23,6 +23,7 @@ export const dialect: Dialect = {
     createOpenAICompatible({ name: provider, baseURL: baseUrl, apiKey: key, includeUsage: true, metadataExtractor, fetch })(id),
 
   keepsCallIds: true,
+  imagesFollow: true,
 
   tune({ prompt }) {
     // The SDK reports Gemini's thought signatures under this provider's name, but reads them under `google`.

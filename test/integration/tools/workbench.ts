@@ -59,6 +59,7 @@ export function workbench({ sandbox = 'off', lead = false }: { sandbox?: 'auto' 
     shell,
     place: async () => place,
     change: (path, action) => (told.push(`change ${path ?? 'any'}`), action()),
+    ask: async (question) => (questions.push(question), user.answer),
     begin: () => void told.push('begin'),
     deadline: (ms) => void told.push(`deadline ${ms}`),
   };
@@ -73,7 +74,7 @@ export function workbench({ sandbox = 'off', lead = false }: { sandbox?: 'auto' 
     base, place, shell, context, told, questions, user,
     read: (name: string) => readFileSync(join(root, name), 'utf8'),
     run: (command: string, request: Partial<CommandRequest> = {}) => shell.run({ command, place, readOnly: false, timeoutMs: 60_000, signal: context.signal, ...request }),
-    call(name: string, input: object): Promise<string> {
+    call(name: string, input: object) {
       const tool = tools.find((each) => each.name === name)!;
       return tool.run(tool.input.parse(input), context);
     },

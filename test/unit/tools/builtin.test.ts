@@ -6,9 +6,9 @@ import type { Tool } from '../../../extension/tools/tool';
 const tools = builtinTools({ ripgrep: async () => 'rg' });
 const definitionOf = ({ name, description, input }: Tool) => ({ name, description, parameters: { ...z.toJSONSchema(input, { io: 'input' }), $schema: undefined } });
 
-test('the six definitions together stay near 2 KB', () => {
-  expect(tools.map(({ name }) => name)).toEqual(['read_file', 'write_file', 'edit_file', 'glob', 'grep', 'bash']);
-  expect(JSON.stringify(tools.map(definitionOf)).length).toBeLessThan(2100);
+test('the eight definitions together stay under 2.7 KB', () => {
+  expect(tools.map(({ name }) => name)).toEqual(['read_file', 'write_file', 'edit_file', 'glob', 'grep', 'bash', 'outline', 'web_fetch']);
+  expect(JSON.stringify(tools.map(definitionOf)).length).toBeLessThan(2700);
 });
 
 test('only the lead is told of `outside`', () => {
