@@ -28,7 +28,8 @@ export function parseFrontMatter(text: string, file: string): FrontMatter {
   const close = lines.findIndex((line, index) => index > open && /^(-{3,}|\.{3})\s*$/.test(line));
   if (close < 0) throw fault(open, 'the front matter is never closed. End it with a line of ---.');
 
-  const yaml = quoteProse(lines.slice(open + 1, close).join('\n'));
+  // Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const yaml = quoteProse(lines.slice(open + 1, close).join('\n').replaceAll('\u00a0', ' '));
   const lineOf = (offset = 0) => open + yaml.slice(0, offset).split('\n').length;
   const invalid = (index: number, cause: string) =>
     fault(index, `this is not valid YAML (${cause}).${/[\s[,]\*/.test(lines[index] ?? '') ? ' Put quotes around a value that begins with *.' : ''}`);

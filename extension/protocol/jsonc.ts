@@ -13,9 +13,9 @@ export interface Jsonc {
 export const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** JSON with comments and trailing commas allowed. Anything else is a `Problem` that names the source, line and cause. */
-export function parseJsonc(text: string, source: string, code: ProblemCode): Jsonc {
+export function parseJsonc(text: string, source: string, code: ProblemCode, firstLine = 1): Jsonc {
   const errors: ParseError[] = [];
-  const at = (offset: number) => `${source}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const at = (offset: number) => `${source}, line ${text.slice(0, offset).split(/\r\n?|\n/).length + firstLine - 1}`;
   try {
     const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     if (errors[0]) {

@@ -50,7 +50,7 @@ class Fields {
   /** A list of strings is joined by lines. */
   text(...names: string[]): string {
     const parts = [this.value(...names) ?? []].flat();
-    if (parts.some((part) => typeof part !== 'string' && typeof part !== 'number')) throw this.fault(`${this.keyOf(names)} must be text.`, ...names);
+    if (!parts.every((part) => typeof part === 'string' || typeof part === 'number')) throw this.fault(`${this.keyOf(names)} must be text.`, ...names);
     return parts.join('\n').trim();
   }
 
