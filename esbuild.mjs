@@ -9,6 +9,14 @@ const englishOnly = {
   setup: (bundler) => bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' })),
 };
 
+/** tree-sitter makes a `require` of its own with import(), which in CommonJS would itself need the `require` that it hides. */
+const sharedRequire = {
+  name: 'tree-sitter-shared-require',
+  setup: (bundler) => bundler.onLoad({ filter: /wasm[\\/]tree-sitter\.js$/ }, (file) => ({
+    contents: fs.readFileSync(file.path, 'utf8').replace(/const \{ createRequire \} = await import\("module"\);\s+var require = .*/, ''),
+  })),
+};
+
 const { outputFiles } = await build({
   entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/main.ts' },
   outdir: 'dist',
@@ -23,7 +31,7 @@ const { outputFiles } = await build({
   external: ['vscode', '@vscode/ripgrep'],
   // zod probes `navigator`, which the extension host reports as a migration error.
   define: { navigator: 'undefined' },
-  plugins: [englishOnly],
+  plugins: [englishOnly, sharedRequire],
   sourcemap: 'inline',
   sourcesContent: false,
   write: false,

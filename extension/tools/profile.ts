@@ -8,6 +8,7 @@ const BASE = `(version 1)
 (allow signal (target same-sandbox))
 (allow process-info* (target same-sandbox))
 (allow file-read*)
+(allow file-map-executable)
 (allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
 (allow ipc-posix-sem ipc-posix-shm)
 (allow sysctl-read
@@ -26,7 +27,7 @@ const LOOPBACK = `(allow network-bind network-inbound (local ip "localhost:*"))
 (allow network-outbound (remote ip "localhost:*"))`;
 
 const NETWORK = `(allow network-bind network-inbound (local ip "*:*"))
-(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow network-outbound (remote ip "*:*") (remote unix-socket (literal "/private/var/run/mDNSResponder")))
 (allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))
 (allow mach-lookup
   (global-name "com.apple.dnssd.service") (global-name "com.apple.networkd") (global-name "com.apple.trustd.agent")
@@ -63,7 +64,8 @@ export function profileArguments({ place, writable, network }: Confinement, secr
   const profile = [
     BASE,
     network ? NETWORK : LOOPBACK,
-    `(allow network-bind network-inbound network-outbound ${filter('subpath', place.temp)})`,
+    `(allow network-bind network-inbound (local unix-socket ${filter('subpath', place.temp)}))`,
+    `(allow network-outbound (remote unix-socket ${filter('subpath', place.temp)}))`,
     ...ordered.map(([path, kind]) => RULES[kind](filter('subpath', path))),
     // Resolving a path looks at each folder on the way, hidden ones too.
     `(allow file-read-metadata ${literals(ordered.flatMap(([path, kind]) => (kind === 'hidden' ? [] : ancestors(path))))})`,

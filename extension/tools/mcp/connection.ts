@@ -74,7 +74,8 @@ export class Connection {
     const client = this.link?.client;
     if (!client?.transport || this.closed) throw failure('has stopped. Do without its tools, or report what is needed.');
     try {
-      return await client.callTool({ name, arguments: input }, { signal, timeout: timeoutMs });
+      // A signal of its own, since Node warns when one has the listeners of more than ten calls.
+      return await client.callTool({ name, arguments: input }, { signal: AbortSignal.any([signal]), timeout: timeoutMs });
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) throw failure(`did not answer within ${timeoutMs / 1000} s. The call was cancelled, but may have had its effect.`);

@@ -14,7 +14,8 @@ async function textOf({ url, type, bytes }: Download): Promise<string> {
   const charset = declared?.[1] ?? 'utf-8';
   let text: string;
   try {
-    text = new TextDecoder(charset).decode(bytes);
+    // As a stream, because the size limit may have cut the last character.
+    text = new TextDecoder(charset).decode(bytes, { stream: true });
   } catch {
     throw new Problem('failed', `${url.href} declares the unknown charset ${charset}.`);
   }

@@ -18,5 +18,5 @@ export function htmlToText(html: string, page: URL): string {
       ...['td', 'th'].map((selector) => ({ selector, format: 'inlineSurround', options: { prefix: '', suffix: ' | ' } })),
       ...['dt', 'dd'].map((selector) => ({ selector, format: 'block', options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } })),
     ],
-  });
+  }).replaceAll('| \n', '|\n');
 }

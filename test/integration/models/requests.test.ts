@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { ModelRequest } from '../../../extension/models/model';
 import type { ProviderName } from '../../../extension/models/providers';
 import type { Message, Part } from '../../../extension/protocol/messages';
-import { ask, failureOf, KEY, providerNames, result, serve, user } from './wire';
+import { ask, chunk, events, failureOf, KEY, providerNames, result, serve, user } from './wire';
 
 async function sent(provider: ProviderName, request: Partial<ModelRequest> = {}, key = KEY) {
   const { model, requests } = await serve(provider, (response) => response.writeHead(400).end(), key);
@@ -108,5 +108,70 @@ describe('options', () => {
 
   it('trims the key', async () => {
     expect((await sent('anthropic', {}, ` ${KEY}\n`)).headers['x-api-key']).toBe(KEY);
+  });
+});
+
+describe('images', () => {
+  const shot = (id: string, mediaType = 'image/png'): Message => ({ role: 'tool', call: id, name: 'read_file', text: 'A shot.', failed: false, image: { mediaType, base64: 'AAAA' } });
+  const messages = [user('go'), said(call('a'), call('b')), shot('a'), result('b', 'B'), user('mail')];
+  const url = 'data:image/png;base64,AAAA';
+
+  it('go inside the tool result where the API allows it', async () => {
+    expect((await sent('anthropic', { messages })).body.messages[2].content[0].content).toMatchObject([{ text: 'A shot.' }, { type: 'image', source: { media_type: 'image/png', data: 'AAAA' } }]);
+    expect((await sent('openai', { messages })).body.input[4].output).toMatchObject([{ text: 'A shot.' }, { type: 'input_image', image_url: url }]);
+    expect((await sent('google', { messages })).body.contents[2].parts[0].functionResponse.parts).toEqual([{ inlineData: { mimeType: 'image/png', data: 'AAAA' } }]);
+  });
+
+  it('follow all the results in Chat Completions, in one user message', async () => {
+    expect((await sent('openai-compatible', { messages })).body.messages.slice(3)).toMatchObject([
+      { role: 'tool', content: 'A shot.' },
+      { role: 'tool', content: 'B' },
+      { role: 'user', content: [{ text: 'The image from read_file, call a:' }, { image_url: { url } }, { text: 'mail' }] },
+    ]);
+  });
+
+  it('become a note for a provider that refuses their type', async () => {
+    const body = JSON.stringify((await sent('google', { messages: [user('go'), said(call('a')), shot('a', 'image/gif')] })).body);
+    expect(body).toContain('cannot be shown image/gif');
+    expect(body).not.toContain('AAAA');
+  });
+
+  it.each([400, 500])('are named as the cause when a text-only model answers %i', async (status) => {
+    const { model } = await serve('openai-compatible', (response) => response.writeHead(status).end('{"error":{"message":"image input is not supported"}}'));
+    expect(await failureOf(ask(model, { messages }))).toMatchObject({ kind: 'invalid', message: expect.stringMatching(/refused an image.*may read only text/) });
+    expect((await failureOf(ask(model))).message).not.toContain('refused an image');
+  });
+});
+
+describe('temperature', () => {
+  it('is sent, except to a model known to refuse it', async () => {
+    expect((await sent('anthropic', { temperature: 0 })).body.temperature).toBe(0);
+    expect((await sent('google', { temperature: 0.2 })).body.generationConfig.temperature).toBe(0.2);
+    expect((await sent('openai-compatible', { temperature: 0.2 })).body.temperature).toBe(0.2);
+    expect((await sent('openai', { temperature: 0.2 })).body).not.toHaveProperty('temperature');
+  });
+
+  it('is left out from the first refusal on', async () => {
+    const { model, requests } = await serve('openai-compatible', (response, { body }) =>
+      'temperature' in body
+        ? response.writeHead(400).end('{"error":{"message":"Unsupported value: temperature"}}')
+        : response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events(chunk({ content: 'Hi' }, 'stop'))));
+    await ask(model, { temperature: 0.2 });
+    await ask(model, { temperature: 0.2 });
+    expect(requests.map(({ body }) => body.temperature)).toEqual([0.2, undefined, undefined]);
+  });
+});
+
+describe('a snapshot', () => {
+  const snapshot: Message = { role: 'user', from: 'host', text: 'BOARD', cue: 'snapshot' };
+
+  it.each([[[user('go')]], [[user('go'), said(call('a')), result('a', 'A')]], [[user('go'), said(call('a')), result('a', 'A'), user('mail')]]])('follows what Anthropic caches, and changes none of it (%#)', async (messages) => {
+    const expected = (await sent('anthropic', { messages })).body.messages;
+    expected.at(-1).content.push({ type: 'text', text: 'BOARD' });
+    expect((await sent('anthropic', { messages: [...messages, snapshot] })).body.messages).toEqual(expected);
+  });
+
+  it('keeps turns alternating for a compatible server', async () => {
+    expect((await sent('openai-compatible', { messages: [user('go'), snapshot] })).body.messages.slice(1)).toEqual([{ role: 'user', content: 'go\n\nBOARD' }]);
   });
 });

@@ -1,0 +1,26 @@
+// An MCP server that pages its tools, logs to stdout, starts a helper process and will not leave when asked.
+import { spawn } from 'node:child_process';
+import { appendFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+
+const note = (line) => appendFileSync('server.log', `${line}\n`);
+const send = (id, result) => console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+const tool = (name) => ({ name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } });
+const text = (text) => ({ content: [{ type: 'text', text }] });
+
+const helper = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { stdio: 'ignore' });
+note(`pids ${process.pid} ${helper.pid}`);
+process.on('SIGTERM', () => {});
+console.log('Listening.\n{"level":"info"}');
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, method, params } = JSON.parse(line);
+  note(method);
+  if (process.argv[2] === 'mute') continue;
+  if (method === 'initialize') send(id, { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'awkward', version: '1' } });
+  if (method === 'tools/list') send(id, params?.cursor ? { tools: ['big', 'a.b', 'crash'].map(tool) } : { tools: ['hang', 'a_b', 'fail'].map(tool), nextCursor: 'more' });
+  if (params?.name === 'big') send(id, text('é'.repeat(100_000)));
+  if (params?.name === 'fail') send(id, { ...text('No such table.'), isError: true });
+  if (params?.name === 'a.b') send(id, text('dotted'));
+  if (params?.name === 'crash') process.exit(1);
+}
