@@ -1,7 +1,10 @@
 import path from 'node:path';
 import builder from '../../media/seats/builder.md';
+import council from '../../media/seats/council.md';
 import explorer from '../../media/seats/explorer.md';
 import lead from '../../media/seats/lead.md';
+import researcher from '../../media/seats/researcher.md';
+import reviewer from '../../media/seats/reviewer.md';
 import { estimateTokens } from '../models/tokens';
 import { Problem } from '../protocol/problem';
 import type { Tier } from '../protocol/settings';
@@ -35,7 +38,7 @@ export interface Seat {
 
 let parsed: Seat[] | undefined;
 const builtIns = (): Seat[] =>
-  (parsed ??= Object.entries({ lead, builder, explorer }).map(([name, text]) => {
+  (parsed ??= Object.entries({ lead, builder, explorer, reviewer, researcher, council }).map(([name, text]) => {
     const { fields, problems } = parseSeatFile(name, text, `media/seats/${name}.md`);
     if (problems[0]) throw new Error(problems[0]);
     return { ...blank(name), ...fields };
