@@ -65,7 +65,7 @@ export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
 function check(harness: Harness, call: Call): { tool: Tool; input: unknown } | Problem {
   const tools = harness.tools();
   const tool = tools.find(({ name }) => name === call.name);
-  if (!tool) return new Problem('refused', harness.refusal(call.name) ?? `You have no tool named "${oneLine(call.name, 60)}". Your tools are: ${tools.map(({ name }) => name).join(', ')}.`);
+  if (!tool) return new Problem('refused', harness.refusal(call.name) ?? `You have no tool named "${oneLine(call.name, 60)}". Your tools are: ${tools.map(({ name }) => name).join(', ') || 'none'}.`);
   const expected = `It takes ${JSON.stringify(definitionOf(tool).schema)}`;
   let json: unknown;
   try {

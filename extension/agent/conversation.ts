@@ -12,12 +12,13 @@ import { prompt } from './prompts';
 const FULL = 0.8;
 const KEPT = 0.2;
 const OVERFLOW_TRIES = 3;
+const IMAGE_TOKENS = 1600;
 
 const sizes = new WeakMap<Message, number>();
 
 function sizeOf(message: Message): number {
   let size = sizes.get(message);
-  if (size === undefined) sizes.set(message, (size = estimateTokens(plainText(message)) + 4));
+  if (size === undefined) sizes.set(message, (size = estimateTokens(plainText(message)) + (message.role === 'tool' && message.image ? IMAGE_TOKENS : 4)));
   return size;
 }
 
@@ -53,7 +54,9 @@ export class Conversation {
 
   private compose(textOnly: boolean): { request: ModelRequest; estimate: number } {
     const { harness } = this;
-    const request = { system: harness.system(), messages: historyOf(harness.agent), tools: harness.tools().map(definitionOf), textOnly };
+    const postscript = harness.postscript();
+    const messages = [...historyOf(harness.agent), ...(postscript ? [fromHost(postscript, 'snapshot')] : [])];
+    const request = { system: harness.system(), messages, tools: harness.tools().map(definitionOf), textOnly, temperature: harness.temperature };
     return { request, estimate: estimateTokens(request.system + JSON.stringify(request.tools)) + total(request.messages) };
   }
 

@@ -13,12 +13,17 @@ export interface Harness {
   /** Where in its messages the present piece of work begins. */
   from(): number;
   system(): string;
+  /** Sent after the conversation in one request only, so that it neither piles up nor breaks the cached prefix. */
+  postscript(): string;
+  temperature?: number;
   tools(): Tool[];
   /** Why a tool that exists is not among `tools`. */
   refusal(name: string): string | undefined;
   /** The limit that it has reached, if any, given the replies since `from`. */
   limit(steps: number): string | undefined;
   watchesLoops: boolean;
+  /** Whether the host needs it to stop between two steps. It carries on from there later. */
+  yields(): boolean;
   /** What compaction must carry over word for word. */
   keep(): { brief: string; roster: string };
 
@@ -32,4 +37,4 @@ export interface Harness {
   isFatal(error: unknown): boolean;
 }
 
-export type Ending = { is: 'answered'; text: string } | { is: 'incomplete'; cause: string; watchdog?: boolean };
+export type Ending = { is: 'answered'; text: string } | { is: 'yielded' } | { is: 'incomplete'; cause: string; watchdog?: boolean };

@@ -1,4 +1,5 @@
 import { type AssistantMessage, callsOf, fromHost, type Message, textOf, type UserMessage } from '../protocol/messages';
+import { isAddressed } from '../protocol/state';
 import { runCalls } from './calls';
 import { Conversation } from './conversation';
 import type { Ending, Harness } from './harness';
@@ -31,9 +32,8 @@ export async function runAgent(harness: Harness): Promise<Ending> {
       continue;
     }
 
-    // The host's notices never reopen an agent that has finished.
-    const addressed = agent.inbox.some(({ from }) => from !== 'host');
-    if (last?.role === 'assistant' && !addressed) {
+    if (last?.role === 'tool' && harness.yields()) return { is: 'yielded' };
+    if (last?.role === 'assistant' && !isAddressed(agent)) {
       const next = afterReply(last, work);
       if ('is' in next) return next;
       add(next);

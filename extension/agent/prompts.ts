@@ -1,10 +1,13 @@
 import forced from '../../media/prompts/forced.md';
 import jobs from '../../media/prompts/jobs.md';
 import loop from '../../media/prompts/loop.md';
+import modes from '../../media/prompts/modes.md';
+import style from '../../media/prompts/style.md';
+import teams from '../../media/prompts/teams.md';
 
 /** Each `# name` heading in a prompt file opens one template. */
 const templates = new Map(
-  [forced, jobs, loop].flatMap((file) => file.split(/^# /m).slice(1)).map((section) => {
+  [forced, jobs, loop, modes, style, teams].flatMap((file) => file.split(/^# /m).slice(1)).map((section) => {
     const end = section.indexOf('\n');
     return [section.slice(0, end).trim(), section.slice(end).trim()];
   }),
@@ -17,11 +20,12 @@ export function prompt(name: string, values: Record<string, string> = {}): strin
   return template.replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? '').trimEnd();
 }
 
-const TAGS = /<(?=\s*\/?\s*(job|output|context|forced_team_mode)\b)/gi;
+const TAGS = ['job', 'output', 'context', 'peer_message', 'proposal', 'board', 'forced_team_mode'] as const;
+const OPENERS = new RegExp(`<(?=\\s*/?\\s*(${TAGS.join('|')})\\b)`, 'gi');
 
 /** Wraps text from a model or a command, which cannot then close this envelope or open another. */
-export function envelope(tag: 'job' | 'output' | 'context', attributes: Record<string, string>, body: string): string {
+export function envelope(tag: (typeof TAGS)[number], attributes: Record<string, string>, body: string): string {
   const escape = (value: string) => value.replaceAll('&', '&amp;').replaceAll('"', '&quot;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('\n', ' ');
   const head = Object.entries(attributes).map(([name, value]) => ` ${name}="${escape(value)}"`).join('');
-  return `<${tag}${head}>\n${body.replace(TAGS, '&lt;')}\n</${tag}>`;
+  return `<${tag}${head}>\n${body.replace(OPENERS, '&lt;')}\n</${tag}>`;
 }

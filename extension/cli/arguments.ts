@@ -1,13 +1,15 @@
 import { Problem } from '../protocol/problem';
 
-export type Mode = 'forced' | 'auto';
-const MODES = ['forced', 'auto'];
+const MODES = ['forced', 'auto', 'root-planner', 'plan'] as const;
+export type Mode = (typeof MODES)[number];
 
 const SETTING_OPTIONS = ['--model', '--base-url', '--set', '--yes', '--json'];
 
 /** Each command with the options that it takes and the most plain arguments. */
 const COMMANDS = {
   run: { options: [...SETTING_OPTIONS, '--mode'], most: Infinity },
+  reply: { options: [...SETTING_OPTIONS, '--mode', '--run'], most: Infinity },
+  team: { options: SETTING_OPTIONS, most: Infinity },
   resume: { options: SETTING_OPTIONS, most: 1 },
   retry: { options: [...SETTING_OPTIONS, '--run'], most: 1 },
   comment: { options: [...SETTING_OPTIONS, '--run'], most: Infinity },
@@ -17,6 +19,9 @@ const COMMANDS = {
   undo: { options: ['--job'], most: 1 },
   diff: { options: ['--run'], most: 1 },
   runs: { options: ['--json'], most: 0 },
+  board: { options: ['--import', '--export'], most: 0 },
+  memory: { options: ['--delete'], most: 0 },
+  setup: { options: ['--dry-run'], most: 0 },
   clean: { options: ['--dry-run', '--unlanded'], most: 0 },
   demo: { options: ['--json'], most: 0 },
   help: { options: [], most: 1 },
@@ -24,7 +29,7 @@ const COMMANDS = {
 } satisfies Record<string, { options: string[]; most: number }>;
 export type CommandName = keyof typeof COMMANDS;
 
-const SWITCHES = ['--yes', '--json', '--dry-run', '--unlanded'];
+const SWITCHES = ['--yes', '--json', '--dry-run', '--unlanded', '--export'];
 
 export interface Invocation {
   command: CommandName;
@@ -32,9 +37,9 @@ export interface Invocation {
   words: string[];
   switches: Set<string>;
   settings: Record<string, unknown>;
-  mode: Mode;
-  run?: string;
-  job?: string;
+  mode?: Mode;
+  /** The values of the other options, by name. */
+  values: Record<string, string | undefined>;
   /** Options that came after the start of the brief, and so are part of it. */
   late: string[];
 }
@@ -46,7 +51,7 @@ export function parseArguments(argv: string[]): Invocation {
   const name = { '--help': 'help', '-h': 'help', '--version': 'version', '-v': 'version' }[first] ?? first;
   if (!Object.hasOwn(COMMANDS, name)) throw usage(`Unknown ${first.startsWith('-') ? 'option' : 'command'} "${first}". The command comes first.`);
   const command = name as CommandName;
-  const invocation: Invocation = { command, words: [], switches: new Set(), settings: {}, mode: 'forced', late: [] };
+  const invocation: Invocation = { command, words: [], switches: new Set(), settings: {}, values: {}, late: [] };
   // Scripts may pass one set of options to every command.
   const options = [...COMMANDS[command].options, ...SETTING_OPTIONS.filter((option) => option !== '--json')];
 
@@ -58,7 +63,7 @@ export function parseArguments(argv: string[]): Invocation {
       const value = SWITCHES.includes(option) ? '' : (inline ?? rest.shift());
       if (value === undefined || (inline === undefined && value.startsWith('--'))) throw usage(`"${option}" needs a value.`);
       applyOption(invocation, option, value);
-    } else if (command === 'run' && (option === '-n' || option === '--parts') && !/\s/.test(option)) {
+    } else if (command === 'run' && (option === '-n' || option === '--parts')) {
       const value = inline ?? rest.shift() ?? '';
       invocation.words.push(option, option === '--parts' && /\s/.test(value) ? `"${value}"` : value);
     } else if (command === 'run' && /^--?[\w-]+(=\S*)?$/.test(word) && word !== '--') invocation.words.push(word);
@@ -76,18 +81,17 @@ export function parseArguments(argv: string[]): Invocation {
 
 function applyOption(invocation: Invocation, option: string, value: string): void {
   const { settings } = invocation;
-  if (option === '--model') settings.model = value;
+  if (option === '--model') Object.assign(settings, { model: value, pinModel: true });
   else if (option === '--base-url') settings.baseUrl = value;
-  else if (option === '--run') invocation.run = value;
-  else if (option === '--job') invocation.job = value;
   else if (option === '--mode') {
-    if (!MODES.includes(value)) throw usage(`Unknown mode "${value}". The modes are: ${MODES.join(', ')}.`);
+    if (!MODES.includes(value as Mode)) throw usage(`Unknown mode "${value}". The modes are: ${MODES.join(', ')}.`);
     invocation.mode = value as Mode;
   } else if (option === '--set') {
     const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(value) ?? [];
     if (!key) throw usage(`"--set" needs <key>=<value>, not "${value}".`);
     Object.defineProperty(settings, key, { value: jsonOrText(text), enumerable: true, configurable: true, writable: true });
-  } else invocation.switches.add(option);
+  } else if (SWITCHES.includes(option)) invocation.switches.add(option);
+  else invocation.values[option] = value;
 }
 
 function jsonOrText(text: string): unknown {

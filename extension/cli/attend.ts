@@ -1,5 +1,5 @@
 import type { Command } from '../protocol/commands';
-import { currentJobs, hasSucceeded, type RunState } from '../protocol/state';
+import { type RunState, runSucceeded } from '../protocol/state';
 import type { Session } from '../team/session';
 import type { Invocation } from './arguments';
 import { progressLines, receiptLines } from './progress';
@@ -47,5 +47,5 @@ export function conclude(state: RunState, { switches }: Invocation, interrupted:
   }
   if (interrupted) return EXIT.interrupted;
   if (status && status.is !== 'answered' && status.is !== 'running') tell(`fanout: ${status.text}`);
-  return status?.is === 'answered' && currentJobs(state).every(hasSucceeded) ? EXIT.ok : EXIT.failed;
+  return runSucceeded(state) ? EXIT.ok : EXIT.failed;
 }

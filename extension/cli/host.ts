@@ -6,14 +6,17 @@ import type { Host } from '../team/host';
 import { stateHome } from '../team/session';
 import { readSettingsFile } from '../team/settings';
 
+export const MEDIA = path.join(__dirname, '..', 'media');
+
 /** The terminal's side of a session: settings from `config.json` in the state folder and from options, keys from the environment. */
 export function terminalHost(folder: string, overrides: Record<string, unknown>): Host {
   const home = stateHome(process.env);
   return {
     folder,
     home,
-    media: path.join(__dirname, '..', 'media'),
+    media: MEDIA,
     userHome: os.homedir(),
+    carriesSettings: true,
     nudgeDelayMs: 0,
     settings: () => ({ user: readSettingsFile(path.join(home, 'config.json')), overrides: { source: 'The command line', values: overrides } }),
     async model({ model, baseUrl }) {

@@ -2,10 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
 import { Problem } from '../protocol/problem';
+import { CardFile } from '../store/cards';
 import { Consents } from '../store/consents';
 import { stateFolder } from '../store/home';
 import { Runs } from '../store/journal';
 import { withLock } from '../store/lock';
+import { Memory } from '../store/memory';
 import { Checkout } from './checkout';
 import { Pool } from './pool';
 import { Shadow } from './shadow';
@@ -20,6 +22,8 @@ export class Repository {
   readonly pool: Pool;
   readonly runs: Runs;
   readonly consents: Consents;
+  readonly cards: CardFile;
+  readonly memory: Memory;
 
   constructor(readonly checkout: Checkout, home: string, readonly buffers?: Buffers) {
     this.folder = stateFolder(home, checkout.root);
@@ -29,6 +33,8 @@ export class Repository {
     this.pool = new Pool(this.shadow, this.folder);
     this.runs = new Runs(this.folder);
     this.consents = new Consents(this.folder);
+    this.cards = new CardFile(this.folder);
+    this.memory = new Memory(this.folder);
   }
 
   static async open(folder: string, home: string, buffers?: Buffers): Promise<Repository> {

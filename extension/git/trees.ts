@@ -92,9 +92,9 @@ export async function readFile(shadow: Shadow, tree: string, file: string): Prom
   return type === 'blob' && id ? (await shadow.read([id])).get(id) : undefined;
 }
 
-/** A patch that `git apply` takes. */
-export const patch = (shadow: Shadow, before: string, after: string): Promise<Buffer> =>
-  shadow.git.run(['diff-tree', '-r', '--patch', '--binary', '--find-renames', before, after]);
+/** A patch that `git apply` takes, unless binary files are left out. */
+export const patch = (shadow: Shadow, before: string, after: string, { binary = true } = {}): Promise<Buffer> =>
+  shadow.git.run(['diff-tree', '-r', binary ? '--binary' : '--patch', '--find-renames', before, after]);
 
 /** Those of the conflicts in `marked` that `tree` leaves as they were, or with more marker lines than `base` has. */
 export async function unresolved(shadow: Shadow, base: string, marked: Merge, tree: string): Promise<string[]> {

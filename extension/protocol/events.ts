@@ -87,8 +87,8 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('team.kept', { keep: z.boolean() }),
   event('team.closed', {}),
   event('member.changed', { job, member: Member }),
-  /** A member's changes have landed or been set aside as `aside`, and it starts afresh from the checkout. */
-  event('member.freed', { job, status: JobStatus, message: UserMessage.optional(), aside: z.object({ id: job, label: z.string() }).optional() }),
+  /** A member starts afresh from the checkout. Its changes, landed or not, become the job `aside`. */
+  event('member.freed', { job, message: UserMessage, aside: z.object({ id: job, spec: Spec, status: JobStatus, cards: z.array(z.number()) }).optional() }),
   event('cards.changed', { cards: z.array(Card) }),
   event('job.overlapped', { jobs: z.array(job), path: z.string() }),
 
@@ -117,10 +117,12 @@ export type LiveEvent =
   | { type: 'activity'; agent: string; activity?: Activity }
   | { type: 'armed'; forced?: Forced }
   | { type: 'mode'; mode: Mode }
+  /** Cards of the repository's that this run has not worked on. */
+  | { type: 'cards.seen'; cards: Card[] }
   /** The run was opened from its journal, and nothing in it is running. */
   | { type: 'run.opened' };
 
 export type RunEvent = (StoredEvent | LiveEvent) & { at: number };
 
-const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'mode', 'run.opened'] satisfies LiveEvent['type'][]);
+const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'mode', 'cards.seen', 'run.opened'] satisfies LiveEvent['type'][]);
 export const isStored = (event: StoredEvent | LiveEvent): event is StoredEvent => !liveTypes.has(event.type);

@@ -95,6 +95,8 @@ export type JobStatus = z.infer<typeof JobStatus>;
 export const Member = z.object({
   /** Cards that it has marked completed, and that count as such once its changes have landed. */
   delivers: z.array(z.number()),
+  /** Cards that it has been woken for or has handled, and is not woken for again. */
+  told: z.array(z.number()),
   /** Its changes belong to a card that failed or went to someone else, and are to be set aside. */
   abandons: z.number().optional(),
   /** `approved`, like a closing team, makes it land what it has and end. */

@@ -24,8 +24,8 @@ export const UserMessage = z.object({
   typed: z.string().optional(),
   /** The name of the peer that sent it. */
   sender: z.string().optional(),
-  /** Marks the host's prompts that must be recognised later. `snapshot` is sent last in one request only, and is never stored. */
-  cue: z.enum(['cut-off', 'empty', 'last-turn', 'repeating', 'proposals', 'stalled', 'deep-work', 'snapshot']).optional(),
+  /** Marks the host's prompts that must be recognised later. `wake` needs an answer; `snapshot` is sent last in one request only, and is never stored. */
+  cue: z.enum(['cut-off', 'empty', 'last-turn', 'repeating', 'wake', 'deep-work', 'snapshot']).optional(),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
 

@@ -2,6 +2,7 @@ import { LEAD, type RunEvent } from './events';
 import type { JobStatus, Landing } from './jobs';
 import { addUsage, type Message, noUsage } from './messages';
 import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, nameOf, newAgent, type RunState } from './state';
+import { applyToTeam } from './team-reducer';
 import { trackTimeline } from './timeline';
 import { oneLine } from './wording';
 
@@ -39,7 +40,7 @@ function change(state: RunState, event: RunEvent): void {
       state.preset = event.preset;
       return;
     case 'plan.approved':
-      if (turn) turn.mode = 'normal';
+      if (turn) Object.assign(turn, { mode: 'normal', planApproved: true });
       if (state.mode === 'plan') state.mode = 'normal';
       return;
     case 'notice':
@@ -116,8 +117,13 @@ function change(state: RunState, event: RunEvent): void {
 
     case 'dispatch.planned':
       return plan(state, event);
-    case 'job.moved':
-      return move(jobOf(state, event.job), event.status, event.at);
+    case 'job.moved': {
+      const job = jobOf(state, event.job);
+      const { messages, inbox } = agentOf(state, job.id);
+      // A member that wakes to new work gets its step cap afresh.
+      if (job.status.is === 'idle' && event.status.is === 'queued' && inbox.length && job.member?.shutdown !== 'approved') job.attemptFrom = messages.length;
+      return move(job, event.status, event.at);
+    }
     case 'job.based':
       Object.assign(jobOf(state, event.job), { start: event.start, branch: event.branch });
       return;
@@ -134,7 +140,7 @@ function change(state: RunState, event: RunEvent): void {
     }
     case 'job.retried': {
       const job = jobOf(state, event.job);
-      Object.assign(job, { repairs: 0, branch: event.branch, spec: { ...job.spec, budgetTokens: undefined } });
+      Object.assign(job, { repairs: 0, retries: job.retries + 1, branch: event.branch, spec: { ...job.spec, budgetTokens: undefined } });
       if (event.message) reopen(state, job, event.message);
       return move(job, event.status, event.at);
     }
@@ -148,25 +154,15 @@ function change(state: RunState, event: RunEvent): void {
       for (const proposal of state.proposals) if (proposal.id === event.id) proposal.answer = event.answer;
       return;
 
-    case 'team.created': {
-      const members = state.dispatches[event.dispatch - 1]?.jobs ?? [];
-      state.team = { name: event.name, members: [...members], concurrent: event.concurrent, keep: false };
-      return;
-    }
+    case 'team.created':
     case 'team.kept':
-      if (state.team) state.team.keep = event.keep;
-      return;
     case 'team.closed':
-      state.team = undefined;
-      return;
     case 'member.changed':
-      jobOf(state, event.job).member = event.member;
-      return;
     case 'member.freed':
-      return free(state, event);
     case 'cards.changed':
-      for (const card of event.cards) state.cards[card.id] = card;
-      return;
+    case 'cards.seen':
+      return applyToTeam(state, event);
+
     case 'job.overlapped':
       for (const id of event.jobs) {
         jobOf(state, id).overlaps.push(...event.jobs.filter((job) => job !== id).map((job) => ({ path: event.path, job })));
@@ -218,26 +214,17 @@ function reopen(state: RunState, job: Job, message: Message): void {
 function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'dispatch.planned' }>): void {
   const { parent } = dispatch;
   const replacements = new Map(jobs.map(({ id, spec }) => [spec.label, id]));
-  for (const earlier of Object.values(state.jobs)) if (earlier.parent === parent) earlier.replacedBy ??= replacements.get(earlier.spec.label);
+  const edited = state.dispatches.filter(({ call, parent: other }) => other === parent && call === dispatch.call).map(({ id }) => id);
+  for (const earlier of Object.values(state.jobs)) {
+    if (earlier.parent === parent) earlier.replacedBy ??= replacements.get(earlier.spec.label) ?? (edited.includes(earlier.dispatch) ? jobs[0]?.id : undefined);
+  }
   const depth = (state.jobs[parent]?.depth ?? 0) + 1;
   for (const { id, spec, after } of jobs) {
-    state.jobs[id] = { id, dispatch: dispatch.id, parent, depth, spec, after, status: { is: 'planned' }, repairs: 0, ownFrom: 0, attemptFrom: 0, overlaps: [] };
-    if (dispatch.kind === 'team') jobOf(state, id).member = { delivers: [] };
+    state.jobs[id] = { id, dispatch: dispatch.id, parent, depth, spec, after, status: { is: 'planned' }, repairs: 0, retries: 0, ownFrom: 0, attemptFrom: 0, overlaps: [] };
+    if (dispatch.kind === 'team') jobOf(state, id).member = { delivers: [], told: [] };
     state.agents[id] = newAgent(id);
   }
   state.dispatches.push({ ...dispatch, jobs: jobs.map(({ id }) => id) });
-}
-
-function free(state: RunState, { job: id, status, message, aside, at }: Extract<RunEvent, { type: 'member.freed' }>): void {
-  const job = jobOf(state, id);
-  if (aside) {
-    const spec = { ...job.spec, label: aside.label };
-    state.jobs[aside.id] = { ...job, id: aside.id, spec, status: { is: 'stopped', withRun: false }, member: undefined, overlaps: [], replacedBy: id, endedAt: at };
-    state.agents[aside.id] = newAgent(aside.id);
-  }
-  Object.assign(job, { start: undefined, work: undefined, repairs: 0, member: { delivers: [], shutdown: job.member?.shutdown } });
-  if (message) reopen(state, job, message);
-  move(job, status, at);
 }
 
 function land(state: RunState, landings: Landing[], at: number, branch?: string): void {

@@ -37,10 +37,14 @@ export interface Job {
   branch?: string;
   work?: Work;
   repairs: number;
+  /** How often the user has asked for another attempt. */
+  retries: number;
   /** Where in the child's messages its own begin, after those that it was forked with, and where its current attempt does. */
   ownFrom: number;
   attemptFrom: number;
   member?: Member;
+  /** For a member's changes that have become a job of their own: whose they were, and for which cards. */
+  delivery?: { member: string; cards: number[] };
   /** What took its result to its parent. */
   collectedBy?: string;
   overlaps: { path: string; job: string }[];
@@ -71,6 +75,8 @@ export interface Turn {
   /** Where among the lead's messages the user's latest one is. */
   from: number;
   nudged: boolean;
+  /** The user approved a submitted plan, which is consent to the children that it takes. */
+  planApproved?: boolean;
   usage: Usage;
   /** How many times over the budget may be spent. */
   allowance: number;
@@ -153,6 +159,9 @@ export const currentJobs = (state: RunState): Job[] => Object.values(state.jobs)
 /** The host has more to do for it without being asked. */
 export const isLive = ({ status }: Job): boolean => ['planned', 'blocked', 'queued', 'running', 'merging'].includes(status.is);
 
+/** It has mail that it must answer. The host's mere notices never reopen an agent that has finished. */
+export const isAddressed = ({ inbox }: Agent): boolean => inbox.some(({ from, cue }) => from !== 'host' || cue === 'wake');
+
 export const hasSucceeded = ({ status }: Job): boolean => ['landed', 'staged', 'answered'].includes(status.is);
 
 /** A dependency that did not succeed gives way to the job that replaced it. */
@@ -167,9 +176,19 @@ export function dependenciesOf(state: RunState, job: Job): Job[] {
 /** It has changes that are saved, and that nobody has taken or turned down. */
 export const hasUnlandedWork = ({ status, work }: Job): boolean => !!work?.files.length && !['landed', 'discarded', 'undone'].includes(status.is);
 
+/** The lead answered, every job succeeded or was replaced by one that did, and none of the run's cards is open or failed. */
+export const runSucceeded = (state: RunState): boolean =>
+  state.turn?.status.is === 'answered' &&
+  currentJobs(state).every((job) => hasSucceeded(job) || job.status.is === 'idle') &&
+  Object.values(state.cards).every(({ run, status }) => run !== state.run || status === 'completed' || status === 'cancelled');
+
+export const nextJobId = (state: RunState, ahead = 0): string => `j${Object.keys(state.jobs).length + 1 + ahead}`;
+
 export const canResume = ({ turn }: RunState): boolean => !!turn && !['running', 'answered'].includes(turn.status.is);
 
 /** The lead has stopped before something that is the user's to decide. Their next message carries on. */
-export const atCheckpoint = ({ turn }: RunState): boolean => turn?.status.is === 'answered' && /^#+ *CHECKPOINT REACHED/m.test(turn.status.text);
+export const atCheckpoint = ({ turn }: RunState): boolean => turn?.status.is === 'answered' && isCheckpoint(turn.status.text);
+
+export const isCheckpoint = (answer: string): boolean => /^#+ *CHECKPOINT REACHED/m.test(answer);
 
 export const nameOf = (state: RunState, agent: string): string => state.jobs[agent]?.spec.label ?? agent;

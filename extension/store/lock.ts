@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from '../protocol/problem';
+import { errorCode, Problem } from '../protocol/problem';
 import { ifPresent } from './files';
 
 export type Release = () => void;
@@ -51,6 +51,20 @@ export async function withLock<T>(folder: string, action: () => Promise<T>): Pro
   while (!(release = tryLock(folder))) await sleep(5 + Math.random() * 25);
   try {
     return await action();
+  } finally {
+    release();
+  }
+}
+
+/** For a lock that is only ever held across a few synchronous file operations. */
+export function withBriefLock<T>(folder: string, action: () => T): T {
+  let release;
+  for (let tries = 0; !(release = tryLock(folder)); tries++) {
+    if (tries > 500) throw new Problem('failed', `Another Fanout process is holding the lock ${folder}. Try again.`);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 6);
+  }
+  try {
+    return action();
   } finally {
     release();
   }

@@ -5,6 +5,7 @@ import { messageOf } from '../protocol/problem';
 import { dependenciesOf, hasSucceeded, isLive, type Job, jobOf } from '../protocol/state';
 import { statusText } from '../protocol/wording';
 import { Attempt } from './attempt';
+import type { Bench } from './bench';
 import { Dismissal, type Halt, Scope } from './interruptions';
 import type { Team } from './team';
 
@@ -20,11 +21,17 @@ export interface Fault {
   repair?: { message: string; start: Start };
 }
 
+interface Driven {
+  scope: Scope;
+  done: Promise<void>;
+  attempt?: Attempt;
+}
+
 /** Takes each live job from state to state until it needs nothing more from the host. */
 export class Board {
   /** What most recently stopped a job along with its run. */
   lastHalt?: Halt;
-  private readonly driven = new Map<string, { scope: Scope; done: Promise<void> }>();
+  private readonly driven = new Map<string, Driven>();
   /** For each running writer, the paths that it has changed. */
   private readonly touched = new Map<string, Set<string>>();
 
@@ -34,28 +41,28 @@ export class Board {
   start(job: Job, signal = this.team.signal): Promise<void> {
     let driven = this.driven.get(job.id);
     if (!driven) {
-      const scope = new Scope(signal);
-      const done = this.drive(job, scope.signal).finally(() => {
-        scope.dispose();
-        this.driven.delete(job.id);
-        this.touched.delete(job.id);
-      });
-      this.driven.set(job.id, (driven = { scope, done }));
-      this.team.track(done);
+      const started: Driven = { scope: new Scope(signal), done: Promise.resolve().then(() => this.drive(job, started)) };
+      this.driven.set(job.id, (driven = started));
+      this.team.track(started.done);
     }
     return driven.done;
   }
 
   async settled(): Promise<void> {
-    await Promise.all([...this.driven.values()].map(({ done }) => done));
+    while (this.driven.size) await Promise.all([...this.driven.values()].map(({ done }) => done));
   }
 
-  /** Ends a live job with this status. */
+  /** The worktree of a child that is running. */
+  benchOf(job: Job): Bench | undefined {
+    return job.status.is === 'running' ? this.driven.get(job.id)?.attempt?.bench : undefined;
+  }
+
+  /** Ends a live job or an idle member with this status. */
   async dismiss(job: Job, status: JobStatus): Promise<void> {
     const driven = this.driven.get(job.id);
     driven?.scope.abort(new Dismissal(status));
     await driven?.done;
-    if (isLive(job)) this.move(job, status);
+    if (isLive(job) || job.status.is === 'idle') this.move(job, status);
   }
 
   move(job: Job, status: JobStatus): void {
@@ -92,16 +99,22 @@ export class Board {
     }
   }
 
-  private async drive(job: Job, signal: AbortSignal): Promise<void> {
+  private async drive(job: Job, driven: Driven): Promise<void> {
+    const { signal } = driven.scope;
     try {
       while (isLive(job)) {
         signal.throwIfAborted();
+        if (!job.start) this.touched.delete(job.id);
         if (job.status.is === 'blocked') await this.awaitDependencies(job, signal);
         else if (job.status.is === 'merging') await this.team.queue.submit(job, signal);
-        else await new Attempt(this.team, job).run(signal);
+        else await (driven.attempt = new Attempt(this.team, job)).run(signal);
       }
     } catch (error) {
       if (isLive(job)) this.move(job, this.statusAfter(error, signal));
+    } finally {
+      driven.scope.dispose();
+      this.driven.delete(job.id);
+      this.touched.delete(job.id);
     }
   }
 

@@ -21,7 +21,6 @@ export type Arrival = Omit<Landing, 'id' | 'to'>;
 export class Destination {
   private begun = false;
   private latest?: Snapshot;
-  private readonly reported = new Set<string>();
 
   constructor(private readonly team: Team) {}
 
@@ -65,9 +64,7 @@ export class Destination {
 
   /** Tells the user once what their children will not see. */
   reportLeftOut({ leftOut }: Snapshot): void {
-    const fresh = leftOut.filter((entry) => !this.reported.has(entry));
-    for (const entry of fresh) this.reported.add(entry);
-    if (fresh.length) this.team.ledger.notice('warning', `Left out of the children's copies: ${listText(fresh)}.`);
+    if (leftOut.length) this.team.warnOnce(`Left out of the children's copies: ${listText(leftOut)}.`);
   }
 
   /** Why one of these changes cannot be made at the destination, if so. */
@@ -138,10 +135,10 @@ export class Destination {
 
   private async commit({ agent, after, files }: Arrival, changes: Change[]): Promise<void> {
     const { state, ledger, repository, run } = this.team;
-    const spec = state.jobs[agent]?.spec;
-    const trailer = `Fanout-Job: ${run}/${spec ? agent : after}`;
+    const { spec, work, member } = state.jobs[agent] ?? {};
+    const trailer = `Fanout-Job: ${run}/${agent}/${(work?.tree ?? after).slice(0, 10)}`;
     if (!changes.length || (await isOnBranch(repository.shadow, this.branch, trailer))) return;
-    const subject = spec ? `${spec.label}: ${spec.description}` : `lead: edit ${listText(files.map(({ path }) => path), 3)}`;
+    const subject = spec ? `${spec.label}: ${state.cards[member?.delivers[0] ?? 0]?.subject ?? spec.description}` : `lead: edit ${listText(files.map(({ path }) => path), 3)}`;
     const mixed = await commitToBranch(repository.shadow, this.branch, await this.head(), changes, `${subject}\n\n${trailer}`);
     if (mixed.length) ledger.notice('warning', `The work on ${listText(mixed)} builds on your uncommitted edits, so its commit on ${this.branch} holds your edits to the files that it changed.`);
   }

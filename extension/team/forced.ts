@@ -1,12 +1,12 @@
 // Forced team mode: what the user and the lead are told, and when the lead is nudged.
 import { prompt } from '../agent/prompts';
-import type { Forced } from '../protocol/events';
+import type { Forced, Mode } from '../protocol/events';
 import { callsOf, fromHost, type Message, type UserMessage } from '../protocol/messages';
 import type { Turn } from '../protocol/state';
 import { forcedText } from '../protocol/wording';
 
 /** The time that the user has to cancel is the host's; this is what they read meanwhile. */
-export const NUDGE_NOTICE = 'The lead finished without delegating, so it is being reminded to fan out.';
+export const NUDGE_NOTICE = 'The lead finished without delegating, so it is about to be reminded to fan out.';
 
 const children = (forced: Forced) => forcedText({ ...forced, parts: [] });
 
@@ -18,7 +18,7 @@ export function directive(forced: Forced, brief: string): UserMessage {
   return { role: 'user', from: 'user', text, typed: brief };
 }
 
-export const forcedBlock = (forced: Forced): string => prompt('block', { children: children(forced) });
+export const forcedBlock = (forced: Forced, mode: Mode): string => prompt('block', { children: children(forced), rule: prompt(`block-${mode}`) });
 
 export const nudge = (forced: Forced): UserMessage => fromHost(prompt('nudge', { children: children(forced) }));
 

@@ -1,5 +1,5 @@
 import { plainText } from '../agent/history';
-import { Limiter } from '../models/limiter';
+import type { Limiter } from '../models/limiter';
 import type { Model, ModelRequest, Reply, Tokens } from '../models/model';
 import { lookUp } from '../models/prices';
 import { estimateTokens } from '../models/tokens';
@@ -18,21 +18,25 @@ export interface Caller {
   signal: AbortSignal;
 }
 
-/** The one way to the model for the whole tree: past the rate limiter and the budget, under the watchdog, with usage recorded. */
-export class Gateway {
-  private readonly limiter = new Limiter();
+/** What every model of a run has in common. */
+interface Shared {
+  ledger: Ledger;
+  budget: Budget;
+  limiter: Limiter;
+}
 
+/** The one way to a model for the whole tree: past the rate limiter and the budget, under the watchdog, with usage recorded. */
+export class Gateway {
   private constructor(
     private readonly model: Model,
     private readonly price: ((tokens: Tokens) => number) | undefined,
     private contextWindow: number,
-    private readonly ledger: Ledger,
-    private readonly budget: Budget,
+    private readonly shared: Shared,
   ) {}
 
-  static async open(model: Model, settings: Settings, ledger: Ledger, budget: Budget): Promise<Gateway> {
+  static async open(model: Model, settings: Settings, shared: Shared): Promise<Gateway> {
     const listed = await lookUp(model, settings.baseUrl);
-    return new Gateway(model, listed.price, settings.contextWindow || model.contextWindow || listed.contextWindow || DEFAULT_WINDOW, ledger, budget);
+    return new Gateway(model, listed.price, settings.contextWindow || model.contextWindow || listed.contextWindow || DEFAULT_WINDOW, shared);
   }
 
   /** A model may reject less than it advertises. Every agent then goes by what was rejected. */
@@ -50,7 +54,7 @@ export class Gateway {
     };
     for (let stalls = 0; ; stalls++) {
       try {
-        return await this.limiter.run(() => (wait(), this.attempt(caller, request, size, stalls, quiet)), {
+        return await this.shared.limiter.run(() => (wait(), this.attempt(caller, request, size, stalls, quiet)), {
           signal,
           onWait: (why) => wait(why.is === 'throttled' ? why : { is: 'backoff', detail: `try ${why.attempt} failed: ${oneLine(why.cause, 140)}`, until: Date.now() + why.ms }),
         });
@@ -63,11 +67,12 @@ export class Gateway {
   }
 
   private async attempt({ agent, watch, signal }: Caller, request: ModelRequest, size: number, stalls: number, quiet: boolean): Promise<Reply> {
+    const { budget, ledger } = this.shared;
     const estimate = (output: string): Tokens => ({ input: size, output: estimateTokens(output), cacheRead: 0, cacheWrite: 0 });
     const spend = { requests: 1, tokens: size, usd: this.price?.(estimate('')) ?? 0 };
     let admitted;
-    while (!(admitted = this.budget.tryAdmit(spend))) {
-      await watch.paused(this.budget.isSpent() ? { is: 'asking' } : { is: 'throttled', detail: 'waiting, as the budget is nearly spent' }, () => this.budget.wait(signal));
+    while (!(admitted = budget.tryAdmit(spend))) {
+      await watch.paused(budget.isSpent() ? { is: 'asking' } : { is: 'throttled', detail: 'waiting, as the budget is nearly spent' }, () => budget.wait(signal));
     }
     let reply: Reply | undefined;
     let streamed: string | undefined;
@@ -82,7 +87,7 @@ export class Gateway {
           streamed = (streamed ?? '') + text;
           if (attempt.aborted) return;
           heard();
-          if (!quiet) this.ledger.emit({ type: 'delta', agent, kind, text });
+          if (!quiet) ledger.emit({ type: 'delta', agent, kind, text });
         },
       }, attempt)));
     } finally {
@@ -91,7 +96,7 @@ export class Gateway {
       const billed = !!reply || streamed !== undefined;
       const tokens = reply?.tokens ?? (billed ? estimate(reply ? plainText(reply.message) : (streamed ?? '')) : { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 });
       const usage = { ...tokens, requests: Number(billed), usd: this.price?.(tokens) ?? 0, estimated: billed && !reply?.tokens, unpriced: billed && !this.price };
-      this.ledger.emit({ type: 'usage', agent, usage });
+      ledger.emit({ type: 'usage', agent, usage });
     }
   }
 }

@@ -32,6 +32,8 @@ export interface Host {
   /** The path of a ripgrep binary. */
   ripgrep(): Promise<string>;
   buffers?: Buffers;
+  /** A further message in a stored run keeps that run's settings, as options given on a command line are not given again. */
+  carriesSettings?: boolean;
   /** How long the user has to cancel a nudge. */
   nudgeDelayMs: number;
   /** Command prefixes that need no approval. */

@@ -70,7 +70,7 @@ export async function salvageAbandoned(repository: Repository, only?: string): P
     const ledger = await Ledger.load(runs, run).catch(() => undefined);
     const journal = ledger && runs.own(run, ledger.length);
     if (!journal) continue;
-    ledger.attach(journal, () => undefined);
+    ledger.attach({ journal, failed: () => undefined });
     try {
       await salvage(repository, ledger);
     } finally {

@@ -3,12 +3,20 @@ import { apply } from '../protocol/reducer';
 import { emptyState, type RunState } from '../protocol/state';
 import type { Journal, Runs } from '../store/journal';
 
+interface Writer {
+  journal: Journal;
+  /** A write failed. It is tried again with the next. */
+  failed(error: unknown): void;
+  /** Follows each stored event at once, before anything that waits on the state sees it. */
+  react?(event: RunEvent): void;
+}
+
 /** One run's events: each is journaled, folded into `state`, and then announced. */
 export class Ledger {
   readonly state: RunState = emptyState();
   /** How much of the journal `state` covers. */
   length = 0;
-  private writer?: { journal: Journal; failed(error: unknown): void };
+  private writer?: Writer;
   private readonly waiters = new Set<() => void>();
 
   constructor(private readonly announce: (event: RunEvent) => void = () => undefined) {}
@@ -20,9 +28,9 @@ export class Ledger {
     return ledger;
   }
 
-  /** Until `detach`, stored events go to the journal. A write that fails is reported, and tried again with the next. */
-  attach(journal: Journal, failed: (error: unknown) => void): void {
-    this.writer = { journal, failed };
+  /** Until `detach`, stored events go to the journal. */
+  attach(writer: Writer): void {
+    this.writer = writer;
   }
 
   detach(): void {
@@ -48,28 +56,35 @@ export class Ledger {
     }
     apply(this.state, stamped);
     this.announce(stamped);
-    if (stored) for (const waiter of [...this.waiters]) waiter();
     if (failure) this.writer?.failed(failure);
+    if (!stored) return;
+    this.writer?.react?.(stamped);
+    for (const waiter of [...this.waiters]) waiter();
   };
 
   notice(level: 'info' | 'warning' | 'error', text: string): void {
     this.emit({ type: 'notice', level, text });
   }
 
-  /** Resolves once `condition` holds after some event, or already does. */
-  async until(condition: () => boolean, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    if (condition()) return;
-    await new Promise<void>((resolve) => {
-      const waiter = () => {
-        if (!signal.aborted && !condition()) return;
-        this.waiters.delete(waiter);
-        signal.removeEventListener('abort', waiter);
-        resolve();
-      };
-      this.waiters.add(waiter);
-      signal.addEventListener('abort', waiter);
-    });
+  /** Resolves once `condition` holds, or when `timeoutMs` have passed. */
+  async until(condition: () => boolean, signal: AbortSignal, timeoutMs?: number): Promise<void> {
+    let late = false;
+    let wake = (): void => undefined;
+    const waiter = () => wake();
+    const timer = timeoutMs === undefined ? undefined : setTimeout(() => {
+      late = true;
+      wake();
+    }, timeoutMs);
+    this.waiters.add(waiter);
+    signal.addEventListener('abort', waiter);
+    // Looking only between bursts of events, it never sees a state that the host is halfway through changing.
+    try {
+      while (!signal.aborted && !late && !condition()) await new Promise<void>((resolve) => (wake = resolve));
+    } finally {
+      clearTimeout(timer);
+      this.waiters.delete(waiter);
+      signal.removeEventListener('abort', waiter);
+    }
     signal.throwIfAborted();
   }
 }

@@ -19,8 +19,9 @@ export function requireStatus(job: Job, statuses: Job['status']['is'][], verb: s
 export async function retry(team: Team, job: Job): Promise<void> {
   requireStatus(job, ['held', 'failed', 'stopped'], 'retried');
   if (job.depth > 1) throw new Problem('refused', `${job.spec.label} worked for another child, so retry that one.`);
+  if (job.member && !team.state.team?.members.includes(job.id)) team.crew.change(job, { shutdown: 'approved' });
   const { branch } = await team.repository.checkout.position();
-  const message = job.status.is !== 'held' && agentOf(team.state, job.id).messages.length ? fromUser(prompt('carry-on')) : undefined;
+  const message = job.status.is !== 'held' && agentOf(team.state, job.id).messages.length > job.ownFrom ? fromUser(prompt('carry-on')) : undefined;
   team.ledger.emit({ type: 'job.retried', job: job.id, status: { is: job.start ? 'queued' : 'blocked' }, branch, message });
   void team.board.start(job);
 }
@@ -44,7 +45,7 @@ export async function comment(team: Team, job: Job, text: string): Promise<void>
 /** Its work stays in the shadow repository until the run is cleaned up. */
 export async function discard(team: Team, job: Job): Promise<void> {
   if (job.status.is === 'staged') return reject(team, job.id);
-  if (isLive(job)) return team.board.dismiss(job, { is: 'discarded' });
+  if (isLive(job) || job.status.is === 'idle') return team.board.dismiss(job, { is: 'discarded' });
   requireStatus(job, ['held', 'failed', 'stopped'], 'discarded');
   team.board.move(job, { is: 'discarded' });
 }

@@ -3,7 +3,7 @@ import { resultRoom } from '../agent/calls';
 import { finalText } from '../agent/history';
 import { envelope, prompt } from '../agent/prompts';
 import { addUsage, noUsage } from '../protocol/messages';
-import { agentOf, currentJobs, hasUnlandedWork, type Job, type RunState } from '../protocol/state';
+import { agentOf, currentJobs, hasUnlandedWork, isLive, type Job, type RunState } from '../protocol/state';
 import { changesText, listText, oneLine, plural, statusText, usageText } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 
@@ -18,9 +18,10 @@ export function fullText(state: RunState, job: Job): string {
   const files = work?.files.map(({ path, change }) => (change === 'modified' ? path : `${path} (${change})`)) ?? [];
   return [
     status.is === 'failed' && status.watchdog && `## WATCHDOG-ABORT\nStopped because ${status.cause}. What exists so far follows.`,
+    status.is === 'failed' && status.reroute && 'REROUTE-NOT-RETRY: give this job to another seat.',
     work?.files.length && `${changesText(work.files)}${hasUnlandedWork(job) && status.is !== 'staged' ? ', saved but not landed' : ''}: ${listText(files, 40)}`,
     work?.ignored.length && `Written but ignored by git, so not landed: ${listText(work.ignored)}`,
-    finalText(agentOf(state, job.id).messages),
+    !isLive(job) && finalText(agentOf(state, job.id).messages.slice(job.ownFrom)),
     status.is === 'held' && status.evidence,
   ].filter(Boolean).join('\n');
 }

@@ -6,9 +6,9 @@ import { oneLine } from '../protocol/wording';
 import { readText } from '../store/files';
 import type { Host, SettingsLayer } from './host';
 
-const FREE: SettingName[] = ['verify', 'verifyTimeoutMs', 'setup', 'landing'];
+const FREE: SettingName[] = ['verify', 'verifyTimeoutMs', 'setup', 'landing', 'review', 'register'];
 const LIMITS: SettingName[] = [
-  'maxSubagents', 'maxConcurrent', 'maxDepth', 'budget.tokens', 'budget.usd', 'budget.requests',
+  'maxSubagents', 'maxConcurrent', 'maxTeamConcurrent', 'maxDepth', 'budget.tokens', 'budget.usd', 'budget.requests',
   'watchdog.wallClockMs', 'watchdog.idleMs', 'watchdog.streamStallMs', 'watchdog.checkMs',
 ];
 const CAUTION = ['off', 'ask', 'auto'];

@@ -1,27 +1,33 @@
-import type { Repository } from '../git/repository';
 import { JOURNAL_VERSION } from '../protocol/events';
 import { messageOf } from '../protocol/problem';
-import type { Settings } from '../protocol/settings';
 import type { Journal } from '../store/journal';
-import type { Host } from './host';
 import { tidy } from './housekeeping';
 import { Halt } from './interruptions';
-import type { Ledger } from './ledger';
 import { salvage, unlandedTrees } from './saving';
-import { Team } from './team';
+import type { Team } from './team';
 
 /** The time during which this process owns a run: it holds the run's lock, and lets go as soon as nothing is working. */
 export class Shift {
-  readonly team: Team;
   /** Resolves when everything is saved and every lock released. */
   readonly ended: Promise<void>;
   private closing = false;
   private readonly pinned: string[];
 
   /** `opening` is the first piece of work. */
-  constructor(host: Host, repository: Repository, ledger: Ledger, settings: Settings, { run, journal }: { run: string; journal: Journal }, opening: Promise<unknown>) {
-    const team = (this.team = new Team(host, repository, ledger, settings));
-    ledger.attach(journal, (error) => team.haltFor(error) ?? team.halt(new Halt('paused', `The journal cannot be written: ${messageOf(error)}`)));
+  constructor(readonly team: Team, { run, journal }: { run: string; journal: Journal }, opening: Promise<unknown>) {
+    const { ledger, repository } = team;
+    const pause = (what: string) => (error: unknown) => team.haltFor(error) ?? team.halt(new Halt('paused', `${what}: ${messageOf(error)}`));
+    ledger.attach({
+      journal,
+      failed: pause('The journal cannot be written'),
+      react(event) {
+        try {
+          team.crew.react(event);
+        } catch (error) {
+          pause('The shared board cannot be changed')(error);
+        }
+      },
+    });
     if (!ledger.state.run) ledger.emit({ type: 'run.started', version: JOURNAL_VERSION, run, root: repository.checkout.root });
     this.pinned = ledger.state.turn?.status.is === 'interrupted' ? [] : unlandedTrees(ledger.state);
     team.track(opening);
@@ -39,6 +45,7 @@ export class Shift {
     while (team.isWorking) await team.settled();
     this.closing = true;
     const steps: (() => unknown)[] = [
+      () => team.unfit(),
       () => repository.pool.cool(),
       () => salvage(repository, ledger, { spareLive: true }),
       () => {

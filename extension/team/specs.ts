@@ -1,7 +1,7 @@
 // Turns what a model sent to `task` into specs: repairs what is safe to repair, and refuses the rest with a reason.
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import { canWrite, type Seat, type Seats } from '../agent/seats';
+import { canWrite, type Seat } from '../agent/seats';
 import type { Spec } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
@@ -29,18 +29,25 @@ export const Requested = z.object({
   files: listOf(z.string()).optional().describe('Globs that it may change'),
   dependsOn: listOf(z.string()).optional().describe('Labels whose work it starts from'),
   verify: z.string().optional().describe('Command that must pass on its work'),
+  review: z.boolean().optional().describe('Have it reviewed before it lands'),
   budgetTokens: z.number().optional(),
+  fork: z.boolean().optional().describe('Give it this conversation'),
 });
-export type Requested = z.infer<typeof Requested>;
+
+/** Only the user, in editing a plan, names a model. */
+export type Requested = z.infer<typeof Requested> & { model?: string };
 
 export interface Rules {
-  parent: Seat;
-  seats: Seats;
+  /** Those that the parent may delegate to. */
+  seats: Seat[];
+  modelOf(seat: Seat, wanted?: string): string;
   maxSubagents: number;
   /** Why no child may write, if that is so. */
   noWriting?: string;
   /** The parent's earlier jobs that nothing has replaced. */
   earlier: { spec: Spec; live: boolean }[];
+  /** Jobs whose child said that they were not its kind of work. */
+  misfits: Spec[];
 }
 
 export const slug = (text: string): string =>
@@ -83,13 +90,19 @@ export function planSpecs(requested: Requested[], rules: Rules): { specs: Spec[]
   return { specs, notes };
 }
 
-function specOf(request: Requested, label: string, { parent, seats, noWriting }: Rules, notes: string[]): Spec {
+function specOf(request: Requested, label: string, rules: Rules, notes: string[]): Spec {
+  const { seats, noWriting } = rules;
   if (!request.prompt.trim()) throw refuse(`"${label}" has an empty prompt. A child sees nothing else, so say what it is to do.`);
-  const usual = request.readOnly || noWriting ? 'explorer' : 'builder';
-  const seat = request.seat?.trim().toLowerCase() || (parent.delegates.includes(usual) ? usual : (parent.delegates[0] ?? usual));
-  if (!parent.delegates.includes(seat)) throw refuse(`"${label}" asks for the seat "${oneLine(seat, 40)}". You can use: ${parent.delegates.join(', ')}.`);
-  const writes = canWrite(seats.get(seat)) && !request.readOnly;
-  if (noWriting && (writes || (!request.seat && !request.readOnly && parent.delegates.includes('builder')))) notes.push(`"${label}" was made read-only, as ${noWriting}.`);
+  const named = (name?: string) => seats.find((seat) => seat.name === name);
+  const asked = request.seat?.trim().toLowerCase();
+  const seat = asked ? named(asked) : (named(request.readOnly ? 'explorer' : 'builder') ?? (request.readOnly || noWriting ? seats[0] : undefined));
+  if (!seat) throw refuse(`"${label}" asks for the seat "${oneLine(asked || 'builder', 40)}". You can use: ${seats.map(({ name }) => name).join(', ')}.`);
+  const same = (a: string, b: string) => a.trim().replace(/\s+/g, ' ') === b.trim().replace(/\s+/g, ' ');
+  if (rules.misfits.some((misfit) => misfit.seat === seat.name && same(misfit.prompt, request.prompt))) {
+    throw refuse(`REROUTE-NOT-RETRY: a ${seat.name} has said that "${label}" is not its kind of work. Give it to another seat.`);
+  }
+  const writes = canWrite(seat) && !request.readOnly;
+  if (noWriting && writes) notes.push(`"${label}" was made read-only, as ${noWriting}.`);
   if (request.budgetTokens !== undefined && request.budgetTokens <= 0) throw refuse(`The budgetTokens of "${label}" must be above 0, or left out.`);
   const description = request.description?.trim() || request.prompt;
   if (description !== request.prompt && description.length > DESCRIPTION_LIMIT) notes.push(`The description of "${label}" was shortened.`);
@@ -97,7 +110,11 @@ function specOf(request: Requested, label: string, { parent, seats, noWriting }:
   const outside = files.find((glob) => /^([A-Za-z]:)?[\\/]|(^|\/)\.\.(\/|$)/.test(glob));
   if (outside) throw refuse(`The files of "${label}" must be relative to the repository's root, and ${outside} is not.`);
   return {
-    label, seat, files,
+    label, files,
+    seat: seat.name,
+    model: rules.modelOf(seat, request.model),
+    review: request.review,
+    fork: request.fork,
     description: oneLine(description, DESCRIPTION_LIMIT),
     prompt: request.prompt,
     readOnly: !writes || !!noWriting,

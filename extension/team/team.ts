@@ -1,41 +1,50 @@
-import { repositoryInstructions } from '../agent/instructions';
-import { Seats } from '../agent/seats';
 import type { Repository } from '../git/repository';
 import { Supplies } from '../git/supplies';
 import type { Model } from '../models/model';
 import { messageOf } from '../protocol/problem';
+import type { Answer } from '../protocol/questions';
 import type { Settings } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { isDiskFull } from '../store/files';
 import { Approvals } from './approvals';
 import { Board } from './board';
-import { Budget } from './budget';
 import { Checks } from './checks';
+import { Crew } from './crew';
 import { Destination } from './destination';
-import { Gateway } from './gateway';
 import type { Host } from './host';
 import { Halt, Scope } from './interruptions';
 import type { Ledger } from './ledger';
 import { MergeQueue } from './merge-queue';
+import { Outfit } from './outfit';
+import { SharedBoard } from './shared-board';
 import { Slots } from './slots';
+
+/** What a session remembers from one message to the next, so as not to repeat itself. */
+export interface Memo {
+  warnings: Set<string>;
+  answers: Map<string, Answer>;
+}
 
 /** Everything that a run needs while something in it is working. It is made when work starts, and owns that work until it ends. */
 export class Team {
-  readonly seats = new Seats();
   readonly approvals: Approvals;
   readonly slots: Slots;
   readonly destination = new Destination(this);
   readonly checks = new Checks(this);
   readonly queue = new MergeQueue(this);
   readonly board = new Board(this);
+  readonly crew = new Crew(this);
+  readonly cards: SharedBoard;
+  /** Aborts when the lead's turn ends, for whatever waits on the lead. */
+  leading = new Scope();
   private readonly scope = new Scope();
   readonly signal = this.scope.signal;
   private readonly tasks = new Set<Promise<unknown>>();
-  private opened?: Promise<Gateway>;
+  private outfitted?: Promise<Outfit>;
   private stocked?: Promise<Supplies>;
-  private instructed?: string;
 
-  constructor(readonly host: Host, readonly repository: Repository, readonly ledger: Ledger, public settings: Settings) {
+  constructor(readonly host: Host, readonly repository: Repository, readonly ledger: Ledger, readonly settings: Settings, readonly memo: Memo) {
+    this.cards = new SharedBoard(repository, ledger);
     this.approvals = new Approvals(ledger, repository.consents, host.allowed);
     this.slots = new Slots(settings.maxConcurrent);
   }
@@ -53,17 +62,22 @@ export class Team {
   }
 
   /** Work that needs no model, such as landing a held job, never asks for one. */
-  gateway(model?: Model): Promise<Gateway> {
-    const open = async () => Gateway.open(model ?? (await this.host.model(this.settings)), this.settings, this.ledger, new Budget(this.ledger, this.approvals, this.signal));
-    return (this.opened ??= open());
+  outfit(model?: Model): Promise<Outfit> {
+    return (this.outfitted ??= Outfit.load(this, model));
+  }
+
+  /** Ends the MCP servers. */
+  async unfit(): Promise<void> {
+    await (await this.outfitted?.catch(() => undefined))?.mcp.close();
   }
 
   supplies(): Promise<Supplies> {
     return (this.stocked ??= this.destination.listing().then(({ submodules }) => new Supplies(this.repository.checkout, submodules)));
   }
 
-  instructions(): string {
-    return (this.instructed ??= repositoryInstructions(this.repository.checkout.root));
+  warnOnce(text: string): void {
+    if (!this.memo.warnings.has(text)) this.ledger.notice('warning', text);
+    this.memo.warnings.add(text);
   }
 
   /** Owns a piece of work. An error that nothing else has handled is shown. */

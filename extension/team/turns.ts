@@ -1,28 +1,52 @@
 // Beginning a turn, and carrying on one that was cut short.
-import { LEAD, type Forced } from '../protocol/events';
+import { type Forced, LEAD } from '../protocol/events';
 import { fromHost, type UserMessage } from '../protocol/messages';
+import type { Settings } from '../protocol/settings';
 import { isLive } from '../protocol/state';
 import { plannedNotice } from './forced';
+import { declaredTeam, foundTeam, planTeam } from './founding';
 import { runTurn } from './lead';
 import { roster } from './report';
+import { arrived } from './results';
 import { salvage } from './saving';
 import type { Team } from './team';
 
 export interface Opening {
   message: UserMessage;
   forced?: Forced;
+  /** The name of a declared team to start first. */
+  teamName?: string;
   /** Warnings to show first. */
   notices: string[];
 }
 
-export async function beginTurn(team: Team, { message, forced, notices }: Opening): Promise<void> {
+const journaled = (settings: Settings): Settings => ({ ...settings, mcpServers: {} });
+
+export async function beginTurn(team: Team, { message, forced, teamName, notices }: Opening): Promise<void> {
   const { state, ledger, settings, repository, destination } = team;
+  const outfit = await team.outfit();
+  const spec = teamName === undefined ? undefined : declaredTeam(outfit.kit, teamName);
   await abandonInterrupted(team);
-  const jobs = roster(state, LEAD);
-  ledger.emit({ type: 'turn.started', message, forced, mode: state.mode, seat: 'lead', settings });
+  team.cards.sync();
+  const members = spec && planTeam(team, outfit, spec, `user-${state.dispatches.length}`);
+  const jobs = members ? '' : roster(state, LEAD);
+  const seat = spec?.lead ?? (state.team ? state.turn?.seat : undefined) ?? 'lead';
+  ledger.emit({ type: 'turn.started', message, forced, mode: state.mode, seat, settings: journaled(settings) });
   for (const text of notices) ledger.notice('warning', text);
+  for (const text of outfit.kit.problems) team.warnOnce(text);
+
   // The user may have undone, accepted or retried jobs since the lead last heard of them.
   if (jobs) ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(jobs) });
+  const heard = arrived(state, LEAD).map(({ id }) => id);
+  if (heard.length) ledger.emit({ type: 'job.collected', jobs: heard, by: 'roster' });
+  // A member that stopped with an earlier turn is still on the team.
+  for (const job of team.crew.members) {
+    if (job.status.is !== 'stopped' || !job.status.withRun) continue;
+    team.board.move(job, { is: 'queued' });
+    void team.board.start(job);
+  }
+  if (spec && members) ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(foundTeam(team, spec, members)) });
+
   if (forced && settings.team === 'off') ledger.notice('warning', 'The team setting is "off", so the lead cannot start children. Set it to "ask" or "auto".');
   else if (forced) {
     if (message.typed !== undefined) ledger.notice('info', plannedNotice(forced));
@@ -33,8 +57,9 @@ export async function beginTurn(team: Team, { message, forced, notices }: Openin
 
 export function resumeTurn(team: Team): void {
   const { state, ledger, settings, board } = team;
-  ledger.emit({ type: 'turn.resumed', settings });
-  // A job below the first level, or one that awaits approval, is started again by its parent's `task` call.
+  team.cards.sync();
+  ledger.emit({ type: 'turn.resumed', settings: journaled(settings) });
+  // A job below the first level, or one that awaits approval, is started again by its parent's call.
   for (const job of Object.values(state.jobs)) if (isLive(job) && job.depth === 1 && job.status.is !== 'planned') void board.start(job);
   team.track(runTurn(team));
 }

@@ -1,35 +1,41 @@
 import type { Ending, Harness } from '../agent/harness';
 import { runAgent } from '../agent/loop';
+import { prompt } from '../agent/prompts';
 import type { Seat } from '../agent/seats';
-import { LEAD } from '../protocol/events';
 import type { Start } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
 import type { Answer, Ask } from '../protocol/questions';
 import { agentOf } from '../protocol/state';
 import { callText } from '../protocol/wording';
-import { builtinTools, leadBash } from '../tools/builtin';
 import type { Place } from '../tools/place';
 import { Shell } from '../tools/shell';
 import type { Tool, ToolContext } from '../tools/tool';
+import type { Asking } from './approvals';
 import { Scope } from './interruptions';
 import { roster } from './report';
 import type { Team } from './team';
-import { TeamTools } from './team-tools';
+import { Toolbox } from './toolbox';
+import type { Post } from './tools/gated';
 import { Watch } from './watch';
 
 /** How the lead and a child differ. */
 export interface Role extends Pick<Harness, 'from' | 'limit'>, Pick<ToolContext, 'change' | 'buffers'> {
   seat: Seat;
+  /** `<provider>/<id>`; absent for the model that the user chose. */
+  model?: string;
   /** 0 for the lead. */
   depth: number;
   readOnly(): boolean;
   /** Added to the system prompt. */
-  addendum?(): string;
+  addenda(): (string | false | undefined)[];
+  postscript?(): string;
   /** Why a tool that its seat has is withheld, if it is. */
-  withheld?(tool: string): string | undefined;
+  withheld(tool: Tool): string | undefined;
   brief(): string;
   place(): Promise<Place>;
-  /** Wraps the wait for its own children. */
+  /** Where its commands run, if that is a copy that nobody reads. */
+  scratch?: () => Promise<Place>;
+  /** Wraps a wait for other agents. */
   standBy<T>(wait: () => Promise<T>): Promise<T>;
   /** What its children start from, where that is not the checkout. */
   handDown?(): Promise<{ start: Start; branch: string }>;
@@ -40,45 +46,53 @@ export class Worker {
   readonly scope: Scope;
   readonly watch: Watch;
   readonly shell: Shell;
+  /** Set by a tool to stop the loop once the present calls have their results. */
+  yielding = false;
 
   constructor(readonly team: Team, readonly id: string, signal: AbortSignal) {
     this.scope = new Scope(signal);
-    this.shell = new Shell({ sandbox: team.settings.sandbox, ask: (question, cancel) => this.ask(question, cancel) });
+    this.shell = new Shell({ sandbox: team.settings.sandbox, ask: (question, cancel) => this.ask(question, { signal: cancel }) });
     this.watch = new Watch(team.settings, this.scope, (activity) => team.ledger.emit({ type: 'activity', agent: id, activity }), () => this.shell.background);
   }
 
-  ask(question: Ask, signal = this.scope.signal, silenceMs?: number): Promise<Answer> {
-    return this.watch.paused({ is: 'asking' }, () => this.team.approvals.ask(this.id, question, signal, silenceMs));
+  ask(question: Ask, { signal = this.scope.signal, ...asking }: Asking & { signal?: AbortSignal } = {}): Promise<Answer> {
+    return this.watch.paused({ is: 'asking' }, () => this.team.approvals.ask(this.id, question, signal, asking));
   }
 
-  async run(role: Role): Promise<Ending> {
+  async post(role: Role): Promise<Post> {
+    const outfit = await this.team.outfit();
+    const gateway = await outfit.gateway(role.model);
+    return { worker: this, role, outfit, window: () => gateway.window() };
+  }
+
+  async run(post: Post): Promise<Ending> {
     const { team, id, watch } = this;
+    const { role, outfit } = post;
     const { signal } = this.scope;
     const { emit } = team.ledger;
-    const gateway = await team.gateway();
-    const seated = builtinTools(team.host).filter(({ name }) => role.seat.tools.includes(name)).map((tool) => (id === LEAD && tool.name === 'bash' ? leadBash : tool));
-    const teamTools = new TeamTools(this, role, () => gateway.window());
-    const withheld = (tool?: Tool) => {
-      if (!tool?.writes || !role.readOnly()) return undefined;
-      return role.withheld?.(tool.name) ?? `This job is read-only, so you cannot use ${tool.name}. Describe the change in your report instead.`;
-    };
+    const { register } = team.settings;
+    const [gateway, toolbox] = [await outfit.gateway(role.model), await Toolbox.open(post)];
     return runAgent({
       agent: agentOf(team.state, id),
       signal,
       emit,
       from: role.from,
       limit: role.limit,
+      temperature: role.seat.temperature,
       watchesLoops: team.settings['watchdog.enabled'],
-      system: () => [role.seat.prompt, team.instructions(), role.addendum?.()].filter(Boolean).join('\n\n'),
-      tools: () => [...seated.filter((tool) => !withheld(tool)), ...teamTools.offered()],
-      refusal: (name) => withheld(seated.find((tool) => tool.name === name)) ?? teamTools.refusal(name),
+      yields: () => this.yielding || team.state.jobs[id]?.member?.abandons !== undefined,
+      system: () => [role.seat.prompt, register !== 'off' && prompt(`style-${register}`), outfit.kit.instructions, ...role.addenda()].filter(Boolean).join('\n\n'),
+      postscript: () => role.postscript?.() ?? '',
+      tools: () => toolbox.offered(),
+      refusal: (name) => toolbox.refusal(name),
       keep: () => ({ brief: role.brief(), roster: roster(team.state, id) }),
       window: (rejected) => gateway.window(rejected),
       request: async (request, size, quiet) => {
         const { message, tokens } = await gateway.request({ agent: id, watch, signal }, request, size, quiet);
         return { message, inputTokens: tokens?.input };
       },
-      isFatal: (error) => !(error instanceof Problem && error.code !== 'failed') && !!team.haltFor(error),
+      // A command's own output may speak of a full disk, which is the model's business.
+      isFatal: (error) => !(error instanceof Problem && !error.message.startsWith('git ')) && !!team.haltFor(error),
       supervise: (call, action) => watch.tool(callText(call), () => action({
         signal,
         call: call.id,

@@ -41,7 +41,7 @@ export async function newTeam(project, scripts, { settings = {}, answer = (quest
     userHome: project.beside('home'),
     nudgeDelayMs: 0,
     settings: () => ({ overrides: { source: 'the test', values: settings } }),
-    model: () => httpModel({ provider: 'openai-compatible', id: 'scripted', baseUrl: model.url, key: undefined }),
+    model: ({ model: name }) => httpModel({ provider: 'openai-compatible', id: name.replace('openai-compatible/', '') || 'scripted', baseUrl: model.url, key: undefined }),
     ripgrep: async () => rgPath,
     ...host,
   });

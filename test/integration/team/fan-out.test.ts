@@ -46,7 +46,7 @@ describe('a fan-out', () => {
     const [a, b] = [model.of('a')[0], model.of('b')[0]];
     expect(a.said[0]).toBe(`<context>\nSHARED\n</context>\n\n${prompt}`);
     expect(a.raw).not.toContain('SECRET');
-    expect(a.system).toMatch(/AGENTS.md:\nUse tabs\.$/);
+    expect(a.system).toMatch(/AGENTS.md:\nUse tabs\.\n/);
     expect(a.system).toBe(b.system);
     expect(model.of('lead')[0].system).toContain('Use tabs.');
   });
@@ -137,7 +137,7 @@ describe('nesting', () => {
       helper: [[read('draft.txt'), write('x', 'x'), task(['deeper'])], 'Found it.'],
     }, { settings: { maxConcurrent: 1 } });
     const results = team.model.of('helper')[1].results.join('\n');
-    expect(results).toMatch(/draft[^]*no tool named "write_file"[^]*does not delegate/);
+    expect(results).toMatch(/draft[^]*explorer seat may not use write_file[^]*does not delegate/);
     expect(team.model.of('a')[2].last).toContain('Found it.');
     expect(project.files()).toEqual({ 'draft.txt': 'draft' });
   });

@@ -28,7 +28,7 @@ describe('forced team mode', () => {
       lead: [[edit('f.txt', 'old', 'lead'), write('new.txt', 'x'), bash('echo lead > f.txt'), bash('cat f.txt')], task(['a']), 'Done.'],
       a: [write('a.txt', 'a'), 'Done.'],
     });
-    expect(model.of('lead')[0].tools).toEqual(['read_file', 'glob', 'grep', 'bash', 'task']);
+    expect(model.of('lead')[0].tools).toEqual(['read_file', 'glob', 'grep', 'bash', 'outline', 'web_fetch', 'ask_user', 'remember', 'skill', 'task', 'set_preset', 'team_create', 'team_list']);
     const [edited, written, redirected, shown] = model.of('lead')[1].results;
     for (const result of [edited, written]) expect(result).toContain('Forced team mode is on');
     expect(redirected).toMatch(/read-only/i);

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { httpModel } from '../../../extension/models/providers';
 import { bash, brokenOff, call, gate, httpError, read, reply, silence, stall, task, write } from '../../support/scripted-model';
-import { eventually, fanOut, isRunning, newProject, newTeam } from '../../support/team';
+import { eventually, fanOut, isRunning, newModel, newProject, newTeam } from '../../support/team';
 
 const quick = { 'watchdog.checkMs': 20 };
 const one = (...steps) => ({ lead: [task(['a']), 'Done.'], a: steps });
@@ -153,11 +154,9 @@ describe('the budget', () => {
   });
 
   it('counts dollars at the price in the catalogue', async () => {
-    const priced = async (team) => ({ ...(await team), provider: 'openai', id: 'gpt-4o' });
-    const project = newProject();
-    const team = await newTeam(project, { lead: ({ step }) => reply({ calls: [read(`f${step}`)], tokens: 100_000 }) }, { settings: { 'budget.usd': 1, contextWindow: 10_000_000 } });
-    const { model } = team.session.host;
-    team.session.host.model = () => priced(model());
+    const model = await newModel({ lead: ({ step }) => reply({ calls: [read(`f${step}`)], tokens: 100_000 }) });
+    const priced = { ...(await httpModel({ provider: 'openai-compatible', id: 'scripted', baseUrl: model.url })), provider: 'openai', id: 'gpt-4o' };
+    const team = await newTeam(newProject(), model, { settings: { 'budget.usd': 1, contextWindow: 10_000_000 }, host: { model: async () => priced } });
     await team.say('Go.');
     expect([team.model.requests.length, team.state.usage.usd.toFixed(2), team.state.turn.status.is]).toEqual([4, '1.00', 'paused']);
   });

@@ -2,8 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { Seats } from '../../../extension/agent/seats';
 import { planSpecs, Requested, scopeOf } from '../../../extension/team/specs';
 
-const seats = new Seats();
-const plan = (requested, rules = {}) => planSpecs(requested.map((spec) => Requested.parse({ prompt: 'Do it.', ...spec })), { parent: seats.get('lead'), seats, maxSubagents: 8, earlier: [], ...rules });
+const seats = await Seats.load();
+const plan = (requested, rules = {}) => planSpecs(requested.map((spec) => Requested.parse({ prompt: 'Do it.', ...spec })), { seats: seats.delegatesOf(seats.get('lead')), modelOf: () => 'p/m', maxSubagents: 8, earlier: [], misfits: [], ...rules });
 
 describe('a dispatch', () => {
   it('has its labels slugged and made unique, and says so', () => {

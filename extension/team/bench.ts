@@ -1,0 +1,100 @@
+import { envelope, prompt } from '../agent/prompts';
+import { merge } from '../git/trees';
+import type { Worktree } from '../git/worktree';
+import type { Start } from '../protocol/jobs';
+import { fromHost } from '../protocol/messages';
+import type { Job } from '../protocol/state';
+import { Serial } from '../store/serial';
+import type { Place } from '../tools/place';
+import { ownerOf, saveWork } from './saving';
+import type { Team } from './team';
+import { worktreePlace } from './workplace';
+
+/** A child's worktree for one attempt: leased while the model is already being asked, and saved before it is given back. */
+export class Bench {
+  readonly place: Promise<Place>;
+  /** Its folder, once there is one. */
+  root?: string;
+  private readonly leased: Promise<Worktree>;
+  private spare?: { worktree: Promise<Worktree>; place: Promise<Place> };
+  /** It may differ from what it started with. */
+  private changed: boolean;
+  /** The host's own git commands in it, which must not overlap. */
+  private readonly gitWork = new Serial();
+
+  constructor(private readonly team: Team, private readonly job: Job, private readonly signal: AbortSignal) {
+    this.changed = !!job.start && !job.spec.readOnly;
+    this.leased = this.lease();
+    this.place = this.leased.then((worktree) => this.placeIn(worktree));
+  }
+
+  /** A second copy, for commands whose effects nobody is to see. */
+  scratch(): Promise<Place> {
+    if (!this.spare) {
+      const worktree = this.leased.then(async () => this.team.repository.pool.lease({ ...(this.job.start as Start), head: await this.team.destination.head() }));
+      this.spare = { worktree, place: worktree.then((found) => this.placeIn(found)) };
+    }
+    return this.spare.place;
+  }
+
+  async change<T>(path: string | undefined, action: () => Promise<T>): Promise<T> {
+    const { team: { board }, job } = this;
+    this.changed = true;
+    const result = await action();
+    if (path) board.noteChanges(job, [path]);
+    else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
+    return result;
+  }
+
+  /** The tree that it holds at this moment. */
+  async peek(): Promise<string> {
+    const worktree = await this.leased;
+    return this.changed ? (await this.gitWork.run(() => worktree.save())).tree : (this.job.start as Start).tree;
+  }
+
+  /** Returns the conflicts that are left. If this fails, the worktree stays the job's. */
+  async save(): Promise<string[]> {
+    const { team: { repository, ledger }, job } = this;
+    const worktree = await this.leased.catch(() => undefined);
+    if (!worktree || !this.changed) return [];
+    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree));
+    this.changed = false;
+    return conflicts;
+  }
+
+  async close(): Promise<void> {
+    const { pool } = this.team.repository;
+    const [worktree, spare] = await Promise.all([this.leased, this.spare?.worktree].map(async (leased) => leased?.catch(() => undefined)));
+    await this.gitWork.drained();
+    if (spare) pool.release(spare);
+    if (worktree && this.changed) pool.abandon(worktree);
+    else if (worktree) pool.release(worktree);
+  }
+
+  private async lease(): Promise<Worktree> {
+    const { team, job } = this;
+    const { pool, shadow } = team.repository;
+    // A standing member catches up with what has landed each time that it wakes, where that takes no repair.
+    const catchesUp = job.member && !job.member.delivers.length && !pool.owners().includes(ownerOf(team.run, job));
+    if (!job.start || catchesUp) {
+      const { tree: base, snapshot } = await team.destination.current();
+      const merged = job.start ? await merge(shadow, job.start.base, base, job.start.tree) : { tree: base, conflicts: [] };
+      team.destination.reportLeftOut(snapshot);
+      if (!merged.conflicts.length) {
+        shadow.keep(team.run, `${job.id}-start`, base, merged.tree);
+        team.ledger.emit({ type: 'job.based', job: job.id, start: { base, ...merged }, branch: job.work?.files.length ? (job.branch as string) : snapshot.branch });
+      }
+    }
+    const { base, tree } = job.start as Start;
+    const worktree = await pool.lease({ owner: job.spec.readOnly ? undefined : ownerOf(team.run, job), base, tree, head: await team.destination.head() });
+    this.root = worktree.root;
+    return worktree;
+  }
+
+  private placeIn(worktree: Worktree): Place {
+    const { team, job } = this;
+    return worktreePlace(team, worktree, this.signal, (output) => {
+      team.ledger.emit({ type: 'mail.sent', agent: job.id, message: fromHost(prompt('setup-failed', { evidence: envelope('output', {}, output) })) });
+    });
+  }
+}

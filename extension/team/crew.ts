@@ -1,0 +1,207 @@
+import { finalText } from '../agent/history';
+import { envelope, prompt } from '../agent/prompts';
+import { type Card, isOpen, isReady } from '../protocol/cards';
+import { LEAD, type RunEvent } from '../protocol/events';
+import type { JobStatus, Member } from '../protocol/jobs';
+import { fromHost } from '../protocol/messages';
+import { Problem } from '../protocol/problem';
+import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, nameOf, nextJobId } from '../protocol/state';
+import { oneLine, statusText } from '../protocol/wording';
+import { type Actor, type CardChange, cardOf, createCard, updateCard } from './card-rules';
+import { Slots } from './slots';
+import type { Team } from './team';
+
+/** The events after which a member may have to be woken, freed or ended. */
+const STIRRING = /^(job\.moved|mail\.sent|cards\.changed|member\.|landed|write\.ended|turn\.resumed)/;
+
+const memberOf = (job: Job) => job.member as Member;
+const cardText = ({ subject, description }: Card) => envelope('job', { subject }, description);
+
+/**
+ * Keeps a standing team moving. A member is a job like any other, which goes idle where a one-shot child would
+ * end. Everything here follows from the state, so after a crash it simply happens again.
+ */
+export class Crew {
+  private stirring = false;
+  private limited?: { dispatch?: number; slots: Slots };
+
+  constructor(private readonly team: Team) {}
+
+  get members(): Job[] {
+    const { state } = this.team;
+    return (state.team?.members ?? []).map((id) => jobOf(state, id));
+  }
+
+  /** The open cards that this run has made or worked on. */
+  get openCards(): Card[] {
+    return this.ownCards().filter(isOpen);
+  }
+
+  slotsFor(member: Job): Slots {
+    if (this.limited?.dispatch !== member.dispatch) this.limited = { dispatch: member.dispatch, slots: new Slots(this.team.state.team?.concurrent ?? 1) };
+    return this.limited.slots;
+  }
+
+  /** `origin` names the call, which then makes one card however often it is run. */
+  addCard(agent: string, change: CardChange, origin?: string): Card {
+    return this.team.cards.change((cards) => [
+      Object.values(cards).find((card) => origin && card.origin === origin) ?? { ...createCard(cards, this.actor(agent), change), origin },
+    ])[0] as Card;
+  }
+
+  changeCard(agent: string, id: number, change: CardChange): Card {
+    const { state, cards: board } = this.team;
+    const actor = this.actor(agent);
+    return this.withoutStirring(() => {
+      let before: Card | undefined;
+      const loser = () => this.members.find(({ spec }) => spec.label === before?.owner && before.run === state.run);
+      let hadBegun = false;
+      const card = board.change((cards) => {
+        before = cardOf(cards, id);
+        hadBegun = isOpen(before) && (before.status !== 'pending' || !!loser()?.member?.told.includes(id));
+        return [updateCard(cards, actor, id, change)];
+      })[0] as Card;
+      const [self, previous] = [state.jobs[agent], loser()];
+      if (self?.member) this.change(self, { told: [...self.member.told.filter((other) => other !== id), id], delivers: [...new Set([...self.member.delivers, ...(card.status === 'landing' ? [id] : [])])] });
+      const lost = previous && hadBegun && (card.owner !== previous.spec.label || !isOpen(card));
+      if (lost && !this.cardsOf(previous).some(({ status }) => status !== 'pending')) this.change(previous, { abandons: id });
+      if (card.status === 'failed' && before?.status !== 'failed' && !actor.leads) this.reportFailure(card, `${actor.name} gave up on it`);
+      return card;
+    });
+  }
+
+  change(job: Job, change: Partial<Member>): void {
+    this.team.ledger.emit({ type: 'member.changed', job: job.id, member: { ...memberOf(job), ...change } });
+  }
+
+  /** Idle members land what they have, unless it belongs to an unfinished card. With `force`, working ones are stopped, and their work saved. */
+  async close(force: boolean, signal: AbortSignal): Promise<void> {
+    const { ledger, board } = this.team;
+    const { members } = this;
+    const working = members.filter(isLive);
+    if (working.length && !force) throw new Problem('refused', `${working.map(({ spec }) => spec.label).join(', ')} still working. Wait, or pass force: true to stop them with their work saved.`);
+    await Promise.all(working.map((job) => board.dismiss(job, { is: 'stopped', withRun: false })));
+    for (const job of members) if (job.status.is === 'idle' || isLive(job)) this.change(job, { shutdown: 'approved' });
+    await ledger.until(() => members.every((job) => !isLive(job) && job.status.is !== 'idle'), signal);
+    ledger.emit({ type: 'team.closed' });
+  }
+
+  /** Called after each stored event. */
+  react({ type }: RunEvent): void {
+    if (STIRRING.test(type)) this.withoutStirring(() => undefined);
+  }
+
+  /** Stirs once after `action`, instead of after each of its events. */
+  private withoutStirring<T>(action: () => T): T {
+    if (this.stirring) return action();
+    this.stirring = true;
+    try {
+      const result = action();
+      const { signal, state } = this.team;
+      if (!signal.aborted && state.turn?.status.is !== 'interrupted') this.stir();
+      return result;
+    } finally {
+      this.stirring = false;
+    }
+  }
+
+  private stir(): void {
+    const { state } = this.team;
+    for (const job of Object.values(state.jobs)) {
+      const failed = hasSucceeded(job) ? job.delivery?.cards.filter((id) => state.cards[id]?.status === 'failed') : undefined;
+      if (failed?.length) this.setCards(failed, { status: 'completed' });
+    }
+    const { members } = this;
+    for (const job of members) this.settle(job);
+    // Writers are offered a card first, as most cards need one.
+    for (const job of members.toSorted((a, b) => Number(a.spec.readOnly) - Number(b.spec.readOnly))) if (job.status.is === 'idle') this.rouse(job);
+  }
+
+  /** Deals with the cards and the changes of a member that has stopped working. */
+  private settle(job: Job): void {
+    const { status } = job;
+    const { delivers, abandons } = memberOf(job);
+    if (isLive(job) || (status.is === 'stopped' && status.withRun)) return;
+    if (delivers.length && (hasSucceeded(job) || status.is === 'held')) {
+      const landed = hasSucceeded(job);
+      for (const card of this.setCards(delivers, { status: landed ? 'completed' : 'failed' })) if (!landed) this.reportFailure(card, `its changes were ${statusText(job)}`);
+      this.free(job, delivers, status, prompt(landed ? 'card-landed' : 'card-lost', { ids: delivers.join(', ') }));
+    } else if (status.is === 'idle') {
+      if (abandons !== undefined) this.free(job, [abandons], { is: 'stopped', withRun: false }, prompt('card-lost', { ids: String(abandons) }));
+    } else {
+      for (const { id, status: was } of this.cardsOf(job)) this.setCards([id], was !== 'pending' && status.is === 'failed' ? { status: 'failed' } : { status: 'pending', owner: undefined });
+    }
+  }
+
+  private free(job: Job, cards: number[], status: JobStatus, text: string): void {
+    const { state, ledger, repository, run } = this.team;
+    const { work, spec } = job;
+    const done = cards.flatMap((id) => state.cards[id] ?? []);
+    const label = `${spec.label}-${cards[0]}`;
+    const earlier = Object.values(state.jobs).filter((other) => other.delivery?.member === job.id && other.delivery.cards[0] === cards[0]).length;
+    const described = { ...spec, label: earlier ? `${label}-${earlier + 1}` : label, description: oneLine(done[0]?.subject ?? '', 60), prompt: done.map(cardText).join('\n') };
+    const aside = work?.files.length ? { id: nextJobId(state), spec: described, status, cards } : undefined;
+    if (aside && work) repository.shadow.keep(run, aside.id, work.base, work.tree);
+    ledger.emit({ type: 'member.freed', job: job.id, message: fromHost(text), aside });
+  }
+
+  /** Wakes an idle member that has reason to work, ends one that is shutting down, and otherwise tells the lead. */
+  private rouse(job: Job): void {
+    const { state, ledger, board } = this.team;
+    const agent = agentOf(state, job.id);
+    const { shutdown, told } = memberOf(job);
+    const wake = () => {
+      board.move(job, { is: 'queued' });
+      void board.start(job);
+    };
+    if (shutdown === 'approved') {
+      const unfinished = this.cardsOf(job).length > 0;
+      if (job.work?.files.length && !unfinished) return wake();
+      board.move(job, job.work?.files.length ? { is: 'stopped', withRun: false } : { is: 'answered' });
+      this.settle(job);
+      return this.stir();
+    }
+    const isOnOffer = (id: number) => this.members.some((other) => isLive(other) && other.member?.told.at(-1) === id);
+    const ready = this.ownCards().filter((card) => isReady(card, state.cards) && !told.includes(card.id));
+    const card = ready.find(({ owner }) => owner === job.spec.label) ?? (this.cardsOf(job).some(({ status }) => status !== 'pending') ? undefined : ready.find(({ owner, id }) => !owner && !isOnOffer(id)));
+    if (card) {
+      const text = prompt(card.owner ? 'card-assigned' : 'card-ready', { id: String(card.id), card: cardText(card) });
+      ledger.emit({ type: 'mail.sent', agent: job.id, message: { role: 'user', from: 'parent', text } });
+      this.change(job, { told: [...told, card.id] });
+    }
+    if (isAddressed(agent) || agent.messages.at(-1)?.role === 'tool') return wake();
+    if (job.collectedBy || !agent.messages.length) return;
+    ledger.emit({ type: 'job.collected', jobs: [job.id], by: 'idle' });
+    ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(this.digest(job)) });
+  }
+
+  /** One line on a member that has gone idle, and what it last wrote to its peers. */
+  private digest(job: Job): string {
+    const { state } = this.team;
+    const sent = state.mail.filter(({ from, to }) => from === job.spec.label && to !== LEAD);
+    const mail = sent.length ? ` Mail to peers (${sent.length}): ${sent.slice(-3).map(({ to, gist }) => `to ${to}, "${gist}"`).join('; ')}.` : '';
+    return envelope('job', { label: job.spec.label, state: 'idle' }, `${oneLine(finalText(agentOf(state, job.id).messages), 200)}${mail}`);
+  }
+
+  private reportFailure({ id }: Card, cause: string): void {
+    this.team.ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(prompt('card-failed', { id: String(id), cause }), 'wake') });
+  }
+
+  private setCards(ids: number[], change: Partial<Card>): Card[] {
+    return this.team.cards.change((cards) => ids.map((id) => ({ ...cardOf(cards, id), ...change })));
+  }
+
+  private ownCards(): Card[] {
+    const { cards, run } = this.team.state;
+    return Object.values(cards).filter((card) => card.run === run);
+  }
+
+  private cardsOf({ spec }: Job): Card[] {
+    return this.openCards.filter(({ owner }) => owner === spec.label);
+  }
+
+  private actor(agent: string): Actor {
+    const present = this.members.filter((job) => (isLive(job) || job.status.is === 'idle') && job.member?.shutdown !== 'approved');
+    return { name: nameOf(this.team.state, agent), leads: agent === LEAD, owners: [...present.map(({ spec }) => spec.label), LEAD] };
+  }
+}

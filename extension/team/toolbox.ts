@@ -1,0 +1,63 @@
+import { allows, type Seat, shellRefusal } from '../agent/seats';
+import { skillTool } from '../agent/skills';
+import { LEAD } from '../protocol/events';
+import { Problem } from '../protocol/problem';
+import type { Answer, Ask } from '../protocol/questions';
+import { builtinTools, leadBash } from '../tools/builtin';
+import type { Tool } from '../tools/tool';
+import { boardTools } from './tools/board';
+import { childTools } from './tools/children';
+import { decisionTools, userTools } from './tools/decisions';
+import type { Gated, Post } from './tools/gated';
+import { teamTools } from './tools/team';
+
+/** The tools of one agent. A tool is offered only if its seat lists it or its role calls for it, and one that is not offered refuses. */
+export class Toolbox {
+  private constructor(private readonly seat: Seat, private readonly all: Gated[]) {}
+
+  static async open(post: Post): Promise<Toolbox> {
+    const { worker, role, outfit } = post;
+    const { seat } = role;
+    const mayUseMcp = seat.tools.some((pattern) => /^(mcp__|\*)/.test(pattern)) && outfit.kit.servers.servers.length > 0;
+    const mcp = mayUseMcp ? await worker.watch.paused({ is: 'tool', detail: 'starting MCP servers' }, () => outfit.mcp.tools()) : [];
+    const builtin = builtinTools(worker.team.host).map((tool) => (tool.name === 'bash' ? shellOf(post, worker.id === LEAD ? leadBash : tool) : tool));
+    const seated = [...builtin, ...userTools(post), ...mcp].map((tool): Gated => ({
+      tool,
+      barred: () => (allows(seat.tools, tool.name) ? role.withheld(tool) : `The ${seat.name} seat may not use ${tool.name}.`),
+    }));
+    const skill = skillTool(outfit.kit.skills, seat);
+    const byRole = seat.tools.length ? [...childTools(post), ...decisionTools(post), ...teamTools(post), ...boardTools(post)] : [];
+    return new Toolbox(seat, [...seated, ...(skill ? [{ tool: skill, barred: () => undefined }] : []), ...byRole]);
+  }
+
+  offered(): Tool[] {
+    return this.all.filter(({ barred }) => !barred()).map(({ tool }) => tool);
+  }
+
+  refusal(name: string): string | undefined {
+    const reason = this.all.find(({ tool }) => tool.name === name)?.barred();
+    return reason ?? (this.seat.tools.length ? undefined : `The ${this.seat.name} seat has no tools. Answer in text.`);
+  }
+}
+
+/** Throws unless the seat's shell patterns allow the command, or it cannot be parsed and the user does. */
+export async function permitCommand(seat: Seat, command: string, ask: (question: Ask) => Promise<Answer>): Promise<void> {
+  const refusal = seat.shell && (await shellRefusal(seat, command));
+  if (!refusal) return;
+  if (refusal !== 'ask') throw new Problem('refused', refusal);
+  const { choice } = await ask({ kind: 'command', title: `Run this? It cannot be checked against the commands that the ${seat.name} seat allows.`, detail: command });
+  if (choice === 'no') throw new Problem('refused', `The user did not allow this command. Write it more simply, using only: ${seat.shell?.join(', ')}.`);
+}
+
+/** `bash` under the seat's patterns, and in a scratch copy where the seat has one. */
+function shellOf({ role }: Post, bash: Tool): Tool {
+  const { seat, scratch } = role;
+  if (!seat.shell && !scratch) return bash;
+  return {
+    ...bash,
+    async run(input, context) {
+      await permitCommand(seat, (input as { command: string }).command, (question) => context.ask(question));
+      return bash.run(input, scratch ? { ...context, readOnly: false, place: scratch, change: (_, action) => action() } : context);
+    },
+  };
+}
