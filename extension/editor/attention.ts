@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { RunEvent } from '../protocol/events';
 import type { Tab } from '../protocol/panel';
 import type { Question } from '../protocol/questions';
-import { nameOf } from '../protocol/state';
+import { atCheckpoint, nameOf } from '../protocol/state';
 import { oneLine, plural } from '../protocol/wording';
 import type { ActiveSession } from './active-session';
 import type { Chip } from './chip';
@@ -54,6 +54,7 @@ export class Attention implements vscode.Disposable {
     else if (event.type === 'job.moved' && event.status.is === 'held') this.notify(`${name(event.job)} is held: ${event.status.cause}`, 'board');
     else if (event.type === 'landed' && event.landings.some(({ to }) => to === 'stage')) this.notify('Work is staged for your review.', 'board');
     else if (event.type === 'turn.ended' && (event.outcome.is === 'failed' || event.outcome.is === 'paused')) this.notify(`The run ${event.outcome.is}: ${event.outcome.text}`, 'lead');
+    else if (event.type === 'turn.ended' && atCheckpoint(this.active.state)) this.notify('The lead has reached a checkpoint, and waits for you.', 'lead');
   }
 
   private notify(text: string, tab: Tab): void {

@@ -62,7 +62,7 @@ async function listedModels({ model }: Settings): Promise<string[]> {
 }
 
 /** The editor's own binary, so that the package needs none for each platform. */
-function ripgrep(): Promise<string> {
+export function ripgrep(): Promise<string> {
   const binary = process.platform === 'win32' ? 'rg.exe' : 'rg';
   const folders = ['ripgrep/bin', `ripgrep-universal/bin/${process.platform}-${process.arch}`];
   const found = ['node_modules', 'node_modules.asar.unpacked']

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Model, ModelRequest, Reply, StreamListener } from '../models/model';
-import type { AssistantMessage, Call, Part } from '../protocol/messages';
+import type { AssistantMessage, Call, Part, ToolMessage } from '../protocol/messages';
 import { classify } from './lm-errors';
 
 const JUSTIFICATION = 'Fanout uses this model to run the lead and its children.';
@@ -42,7 +42,8 @@ export function lmModel(chat: vscode.LanguageModelChat): Model {
 async function stream(chat: vscode.LanguageModelChat, request: ModelRequest, listener: StreamListener, token: vscode.CancellationToken): Promise<Reply> {
   // No tool mode forbids calls, so a text-only request offers no tools.
   const tools = request.textOnly ? [] : request.tools.map(({ name, description, schema }) => ({ name, description, inputSchema: schema }));
-  const response = await chat.sendRequest(messagesOf(request), { justification: JUSTIFICATION, tools: tools.length ? tools : undefined }, token);
+  const modelOptions = request.temperature === undefined ? undefined : { temperature: request.temperature };
+  const response = await chat.sendRequest(messagesOf(request, chat), { justification: JUSTIFICATION, tools: tools.length ? tools : undefined, modelOptions }, token);
   const parts: Part[] = [];
   for await (const part of response.stream) {
     if (token.isCancellationRequested) break;
@@ -60,15 +61,24 @@ async function stream(chat: vscode.LanguageModelChat, request: ModelRequest, lis
 }
 
 /** The results of a reply's calls follow it in one message, ahead of any user text, as providers require. */
-function messagesOf({ system, messages }: ModelRequest): vscode.LanguageModelChatMessage[] {
+function messagesOf({ system, messages }: ModelRequest, chat: vscode.LanguageModelChat): vscode.LanguageModelChatMessage[] {
   const converted = system ? [vscode.LanguageModelChatMessage.User(system)] : [];
   let results = vscode.LanguageModelChatMessage.User([]);
   for (const message of messages) {
     if (message.role === 'user') converted.push(vscode.LanguageModelChatMessage.User(message.text));
-    else if (message.role === 'tool') results.content.push(new vscode.LanguageModelToolResultPart(message.call, [new vscode.LanguageModelTextPart(message.text)]));
+    else if (message.role === 'tool') results.content.push(new vscode.LanguageModelToolResultPart(message.call, resultOf(message, chat)));
     else converted.push(vscode.LanguageModelChatMessage.Assistant(partsOf(message)), (results = vscode.LanguageModelChatMessage.User([])));
   }
   return converted.filter(({ content }) => content.length);
+}
+
+/** Editors newer than the oldest that we support have data parts, and say whether a model takes images. */
+function resultOf({ text, image }: ToolMessage, chat: vscode.LanguageModelChat): unknown[] {
+  if (!image) return [new vscode.LanguageModelTextPart(text)];
+  const { LanguageModelDataPart } = vscode as { LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => unknown };
+  const { capabilities } = chat as { capabilities?: { supportsImageToText?: boolean } };
+  if (!LanguageModelDataPart || capabilities?.supportsImageToText === false) return [new vscode.LanguageModelTextPart(`${text}\n(This model cannot be shown the image.)`)];
+  return [new vscode.LanguageModelTextPart(text), new LanguageModelDataPart(Buffer.from(image.base64, 'base64'), image.mediaType)];
 }
 
 function partsOf({ parts }: AssistantMessage): (vscode.LanguageModelTextPart | vscode.LanguageModelToolCallPart)[] {

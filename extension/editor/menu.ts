@@ -11,6 +11,8 @@ export async function pickCommand(state: RunState): Promise<CommandId> {
     [true, 'forceFanOut', '$(type-hierarchy-sub) Force Fan-out'],
     [!state.armed, 'arm', '$(circle-large-filled) Arm Forced Mode'],
     [!!state.armed, 'disarm', '$(circle-large) Disarm Forced Mode'],
+    [true, 'chooseMode', '$(settings) Choose Mode'],
+    [!state.team, 'startTeam', '$(organization) Start Team'],
     [true, 'showBoard', '$(project) Show Job Board'],
     [isWorking(state), 'stopAll', '$(debug-stop) Stop All'],
     [canResume(state), 'resume', '$(debug-continue) Resume Run'],
@@ -18,6 +20,7 @@ export async function pickCommand(state: RunState): Promise<CommandId> {
     [state.landings.some(({ to }) => to === 'checkout'), 'undoLastLanding', '$(discard) Undo Last Landing'],
     [true, 'newRun', '$(add) New Run'],
     [true, 'chooseModel', '$(sparkle) Choose Model'],
+    [true, 'choosePreset', '$(dashboard) Choose Preset'],
     [true, 'showStatus', '$(info) Show Status'],
   ];
   const items = offers.filter(([applies]) => applies).map(([, id, label]) => ({ id, label }));

@@ -3,11 +3,14 @@
 /** Without their `fanout.` prefix. */
 export const commandIds = [
   'forceFanOut', 'arm', 'disarm', 'showStatus', 'showBoard', 'openBoard', 'newRun', 'stopAll', 'resume', 'reviewChanges',
-  'undoLastLanding', 'chooseModel', 'setApiKey', 'cleanUp', 'showLog', 'tryDemo', 'showMenu',
+  'undoLastLanding', 'chooseModel', 'setApiKey', 'cleanUp', 'showLog', 'tryDemo', 'showMenu', 'compose', 'addFiles',
+  'chooseMode', 'choosePreset', 'startTeam', 'setUp', 'importBeads', 'exportBeads', 'openMemory',
 ] as const;
 export type CommandId = (typeof commandIds)[number];
 
 export const BOARD_VIEW = 'fanout.board';
+
+export const PARTICIPANT = 'fanout.team';
 
 export const TREE_SCHEME = 'fanout-tree';
 

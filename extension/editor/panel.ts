@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { FromPanel, type PanelRequest, type Setup, type Tab, type ToPanel, type Trouble } from '../protocol/panel';
 import type { ActiveSession } from './active-session';
 import { Feed } from './feed';
+import { Mentions } from './mentions';
 import { applyHeld } from './merge-editor';
 import { chosenModel } from './model-choice';
 import { BOARD_VIEW } from './names';
@@ -10,10 +11,11 @@ import { loadPage } from './page';
 import { workspaceFolders } from './repository';
 import { openDiff } from './review';
 import { requireTrust, takeStep, troubleOf } from './trouble';
+import { openFile, openTerminal } from './working-tree';
 
 type Frame = vscode.WebviewView | vscode.WebviewPanel;
 
-interface Page { feed: Feed; post(message: ToPanel): void }
+interface Page { feed: Feed; loaded: boolean; post(message: ToPanel): void }
 
 /** The host's side of the panel, in the side bar and in an editor tab. */
 export class Panel implements vscode.Disposable {
@@ -25,8 +27,9 @@ export class Panel implements vscode.Disposable {
   private readonly listeners: vscode.Disposable[];
   private view?: vscode.WebviewView;
   private editorTab?: vscode.WebviewPanel;
-  /** The tab that each kind of frame should open on, kept for a page that is still loading. */
-  private readonly wanted: { view?: Tab; editor?: Tab } = {};
+  /** What each kind of frame was asked to show while its page was still loading. */
+  private readonly wanted: Record<'view' | 'editor', ToPanel[]> = { view: [], editor: [] };
+  private readonly mentions = new Mentions();
   private setupsAsked = 0;
 
   constructor(private readonly extension: vscode.Uri, private readonly active: ActiveSession, private readonly log: vscode.LogOutputChannel) {
@@ -36,6 +39,7 @@ export class Panel implements vscode.Disposable {
       active.onEvent((event) => this.pages.forEach(({ feed }) => feed.push(event))),
       active.onReset(() => this.pages.forEach(({ feed }) => feed.reset())),
       active.onReset(refresh),
+      active.onEvent(({ type }) => type === 'turn.started' && refresh()),
       this.onVisibility(refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(refresh),
       vscode.workspace.onDidChangeWorkspaceFolders(refresh),
@@ -58,13 +62,13 @@ export class Panel implements vscode.Disposable {
     this.attach(view, 'view');
   }
 
-  /** Shows a tab where the user will see it: in the editor tab if that is on screen, else in the side bar. */
-  async show(tab: Tab): Promise<void> {
-    const frame = this.editorTab?.visible ? this.editorTab : this.view;
-    if (frame) this.pages.get(frame)?.post({ type: 'show', tab });
-    if (frame && frame === this.editorTab) return;
-    this.wanted.view = tab;
-    await vscode.commands.executeCommand(`${BOARD_VIEW}.focus`);
+  show(tab: Tab): Promise<void> {
+    return this.present({ type: 'show', tab });
+  }
+
+  /** Adds to the input box, and puts the cursor there. */
+  compose(text = ''): Promise<void> {
+    return this.present({ type: 'compose', text });
   }
 
   openInEditor(): void {
@@ -72,7 +76,7 @@ export class Panel implements vscode.Disposable {
     const tab = (this.editorTab = vscode.window.createWebviewPanel('fanout.editor', 'Job Board', vscode.ViewColumn.Active, { retainContextWhenHidden: true }));
     tab.onDidDispose(() => (this.editorTab = undefined));
     tab.onDidChangeViewState(() => this.sightings.fire());
-    this.wanted.editor = 'board';
+    this.wanted.editor = [{ type: 'show', tab: 'board' }];
     this.attach(tab, 'editor');
   }
 
@@ -81,19 +85,29 @@ export class Panel implements vscode.Disposable {
     for (const listener of this.listeners) listener.dispose();
   }
 
+  /** Where the user will see it: in the editor tab if that is on screen, else in the side bar. */
+  private async present(message: ToPanel): Promise<void> {
+    const tab = this.editorTab?.visible ? this.editorTab : undefined;
+    const frame = tab ?? this.view;
+    const page = frame && this.pages.get(frame);
+    if (page?.loaded) page.post(message);
+    else this.wanted[tab ? 'editor' : 'view'].push(message);
+    if (!tab) await vscode.commands.executeCommand(`${BOARD_VIEW}.focus`);
+    else if (message.type === 'compose') tab.reveal();
+  }
+
   private attach(frame: Frame, kind: keyof typeof this.wanted): void {
     const { webview } = frame;
     const post = (message: ToPanel) => void (this.pages.has(frame) && webview.postMessage(message));
-    const page = { post, feed: new Feed(() => this.active.state, post) };
+    const page = { post, loaded: false, feed: new Feed(() => this.active.state, post) };
     this.pages.set(frame, page);
     const listener = webview.onDidReceiveMessage(async (data) => {
       const { data: message } = FromPanel.safeParse(data);
       if (!message) return this.log.warn('Ignored a malformed message from the panel.');
       if (message.type === 'request') return this.answer(page, message.id, message.request);
       page.feed.start();
-      const tab = this.wanted[kind];
-      if (tab) post({ type: 'show', tab });
-      this.wanted[kind] = undefined;
+      page.loaded = true;
+      this.wanted[kind].splice(0).forEach(post);
       await this.postSetup();
     });
     frame.onDidDispose(() => {
@@ -121,6 +135,8 @@ export class Panel implements vscode.Disposable {
 
   private async carryOut(page: Page, request: PanelRequest): Promise<void> {
     if (request.type === 'step') return takeStep(request.step);
+    // Looking at the board is no reason to ask for a repository.
+    if (request.type === 'cards') return this.active.place?.session.loadBoard();
     const session = await this.active.session();
     switch (request.type) {
       case 'send':
@@ -129,6 +145,12 @@ export class Panel implements vscode.Disposable {
         return openDiff(session, request.agent, request.path);
       case 'merge':
         return applyHeld(session, request.job);
+      case 'file':
+        return openFile(session, request);
+      case 'terminal':
+        return openTerminal(session, request.job);
+      case 'paths':
+        return page.post({ type: 'paths', query: request.query, paths: await this.mentions.find(await session.root(), request.query) });
       case 'runs':
         return page.post({ type: 'runs', runs: await session.runs() });
     }
@@ -143,6 +165,9 @@ export class Panel implements vscode.Disposable {
     const repository = place && workspaceFolders().length > 1 ? basename(place.folder) : undefined;
     const setup: Setup = { obstacle, demo: !!place?.demo, repository, model: chosenModel() };
     for (const page of this.pages.values()) page.post({ type: 'setup', setup });
+    // What is wrong with the settings is said when a message is sent.
+    const catalogue = obstacle ? undefined : await place?.session.catalogue().catch(() => undefined);
+    if (asked === this.setupsAsked) for (const page of this.pages.values()) page.post({ type: 'catalogue', catalogue });
   }
 
   /** Showing the panel asks nothing, so with several folders the repository is left open until it is needed. */

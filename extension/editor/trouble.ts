@@ -24,7 +24,9 @@ const nextSteps: Partial<Record<ProblemCode, Step>> = {
 const stepCommands: Record<Step, [command: string, ...unknown[]]> = {
   forceFanOut: ['fanout.forceFanOut'],
   chooseModel: ['fanout.chooseModel'],
+  choosePreset: ['fanout.choosePreset'],
   setApiKey: ['fanout.setApiKey'],
+  startTeam: ['fanout.startTeam'],
   tryDemo: ['fanout.tryDemo'],
   newRun: ['fanout.newRun'],
   showLog: ['fanout.showLog'],
@@ -33,6 +35,12 @@ const stepCommands: Record<Step, [command: string, ...unknown[]]> = {
   getGit: ['vscode.open', vscode.Uri.parse('https://git-scm.com/downloads')],
   openSettings: ['workbench.action.openSettings', '@ext:fanout.fanout'],
 };
+
+/** A step as the command of a button. */
+export function commandOf(step: Step): { command: string; arguments: unknown[] } {
+  const [command, ...rest] = stepCommands[step];
+  return { command, arguments: rest };
+}
 
 export async function takeStep(step: Step): Promise<void> {
   await vscode.commands.executeCommand(...stepCommands[step]);

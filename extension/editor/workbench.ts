@@ -7,10 +7,14 @@ import { oneLine } from '../protocol/wording';
 import type { Session } from '../team/session';
 import { ActiveSession } from './active-session';
 import { Attention } from './attention';
+import { exportBeads, importBeads } from './beads';
+import { answerChat } from './chat';
 import type { Chip } from './chip';
 import { chipFace } from './chip-face';
+import { chooseMode, choosePreset, startTeam } from './choices';
 import { cleanUp } from './clean-up';
 import { logEvent } from './log';
+import { mentionsOf } from './mentions';
 import { pickCommand } from './menu';
 import { chooseModel, setApiKey } from './model-choice';
 import type { CommandId } from './names';
@@ -18,6 +22,7 @@ import { Panel } from './panel';
 import { plainText } from './plain-text';
 import { workspaceFolders } from './repository';
 import { openDiff } from './review';
+import { SetUp } from './set-up';
 import { answered, requireTrust, showTrouble, troubleOf } from './trouble';
 
 /** After a reload, the last extension host gets five seconds to end, and holds its run until then. */
@@ -27,6 +32,7 @@ const HANDOVER_MS = 6000;
 export class Workbench {
   readonly active: ActiveSession;
   readonly panel: Panel;
+  private readonly setUp: SetUp;
   private readonly owned: vscode.Disposable[];
   /** A brief that was refused, offered again so that the user need not retype it. */
   private refused = '';
@@ -34,10 +40,11 @@ export class Workbench {
   constructor(private readonly context: vscode.ExtensionContext, chip: Chip, private readonly log: vscode.LogOutputChannel) {
     this.active = new ActiveSession(context);
     this.panel = new Panel(context.extensionUri, this.active, log);
-    this.owned = [this.panel, new Attention(this.active, this.panel, chip), this.active.onEvent((event) => logEvent(log, this.active.state, event))];
+    this.setUp = new SetUp(context.globalState, this.active, log);
+    this.owned = [this.panel, this.setUp, new Attention(this.active, this.panel, chip), this.active.onEvent((event) => logEvent(log, this.active.state, event))];
   }
 
-  private readonly commands: Record<CommandId, (argument: unknown) => unknown> = {
+  private readonly commands: Record<CommandId, (argument: unknown, more: unknown) => unknown> = {
     forceFanOut: (argument) => this.forceFanOut(typeof argument === 'string' ? argument : undefined),
     arm: (count) => this.send({ type: 'arm', count: typeof count === 'number' && Number.isInteger(count) && count > 0 ? count : undefined }),
     disarm: () => this.active.place?.session.send({ type: 'disarm' }),
@@ -55,16 +62,29 @@ export class Workbench {
     showLog: () => this.log.show(),
     tryDemo: () => this.active.startDemo().then(() => this.panel.show('lead')),
     showMenu: async () => this.run(await pickCommand(this.active.state)),
+    compose: () => this.panel.compose(),
+    addFiles: async (clicked, selected) => this.panel.compose(await mentionsOf(await (await this.active.session()).root(), clicked, selected)),
+    chooseMode: async () => chooseMode(await this.active.session()),
+    choosePreset: async () => choosePreset(await this.active.session()),
+    startTeam: async () => startTeam(await this.active.session()).then(() => this.panel.show('board')),
+    setUp: () => this.setUp.propose(),
+    importBeads: async () => importBeads(await this.active.session()).then(() => this.panel.show('board')),
+    exportBeads: async () => exportBeads(await this.active.session()),
+    openMemory: async () => void (await vscode.window.showTextDocument(vscode.Uri.file(await (await this.active.session()).memoryFile()))),
   };
 
   /** Never rejects: a failure becomes one message, with a button for the next step. */
-  async run(id: CommandId, argument?: unknown): Promise<unknown> {
+  async run(id: CommandId, argument?: unknown, more?: unknown): Promise<unknown> {
     try {
-      return await this.commands[id](argument);
+      return await this.commands[id](argument, more);
     } catch (error) {
       const trouble = troubleOf(error, this.log);
       return trouble && showTrouble(trouble);
     }
+  }
+
+  chat(request: vscode.ChatRequest, response: vscode.ChatResponseStream, token: vscode.CancellationToken): Promise<void> {
+    return answerChat(this.active, this.log, request, response, token);
   }
 
   /** Shows the latest run if it left something undecided, and offers to resume it if it was interrupted. Starts nothing. */

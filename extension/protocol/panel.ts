@@ -1,17 +1,23 @@
 // The messages between the extension host and the panel's webview.
 import * as z from 'zod';
+import type { Card } from './cards';
+import type { Catalogue } from './catalogue';
 import { Command } from './commands';
-import type { RunEvent } from './events';
+import type { Mode, RunEvent } from './events';
 import type { Job, RunState } from './state';
 
 /** All that the panel can ask of the editor by name. It can never name a VS Code command. */
-export const Step = z.enum(['forceFanOut', 'chooseModel', 'setApiKey', 'tryDemo', 'newRun', 'manageTrust', 'openFolder', 'getGit', 'openSettings', 'showLog']);
+export const Step = z.enum([
+  'forceFanOut', 'chooseModel', 'choosePreset', 'setApiKey', 'startTeam', 'tryDemo', 'newRun', 'manageTrust', 'openFolder', 'getGit', 'openSettings', 'showLog',
+]);
 export type Step = z.infer<typeof Step>;
 
 export const stepTitles: Record<Step, string> = {
   forceFanOut: 'Force Fan-out',
   chooseModel: 'Choose Model',
+  choosePreset: 'Choose Preset',
   setApiKey: 'Set API Key',
+  startTeam: 'Start Team',
   tryDemo: 'Try the Demo',
   newRun: 'New Run',
   manageTrust: 'Manage Trust',
@@ -25,7 +31,7 @@ export const stepTitles: Record<Step, string> = {
 export const Trouble = z.object({ message: z.string(), step: Step.optional() });
 export type Trouble = z.infer<typeof Trouble>;
 
-export const Tab = z.enum(['lead', 'board', 'sessions', 'runs']);
+export const Tab = z.enum(['lead', 'board', 'sessions', 'timeline', 'runs']);
 export type Tab = z.infer<typeof Tab>;
 
 /** What the panel shows that is no part of a run. */
@@ -57,7 +63,14 @@ export const PanelRequest = z.discriminatedUnion('type', [
   /** One file, one agent's changes, or the whole run's. */
   kind('diff', { agent: z.string().optional(), path: z.string().optional() }),
   kind('merge', { job: z.string() }),
+  /** A file that `agent` named. The host decides whether it may be opened, and in which tree. */
+  kind('file', { agent: z.string(), path: z.string().max(4096), line: z.int().min(1).optional() }),
+  kind('terminal', { job: z.string() }),
+  /** Completions for an `@` mention. */
+  kind('paths', { query: z.string().max(200) }),
   kind('runs', {}),
+  /** The repository's shared board, which is read only once someone looks. */
+  kind('cards', {}),
   kind('step', { step: Step }),
 ]);
 export type PanelRequest = z.infer<typeof PanelRequest>;
@@ -78,7 +91,11 @@ export const ToPanel = z.discriminatedUnion('type', [
   kind('events', { events: z.array(z.custom<RunEvent>(isObject)) }),
   kind('setup', { setup: Setup }),
   kind('runs', { runs: z.array(PastRun) }),
+  kind('catalogue', { catalogue: z.custom<Catalogue>(isObject).optional() }),
+  kind('paths', { query: z.string(), paths: z.array(z.string()) }),
   kind('show', { tab: Tab }),
+  /** Adds `text` to the input box, and puts the cursor there. */
+  kind('compose', { text: z.string() }),
   kind('reply', { id: z.int(), done: z.boolean(), trouble: Trouble.optional() }),
 ]);
 export type ToPanel = z.infer<typeof ToPanel>;
@@ -86,3 +103,29 @@ export type ToPanel = z.infer<typeof ToPanel>;
 /** It goes no further until the user decides. A child's own children are that child's concern. */
 export const needsUser = ({ status, replacedBy, depth }: Job): boolean =>
   status.is === 'staged' || (depth === 1 && !replacedBy && (status.is === 'held' || status.is === 'failed'));
+
+/** A failed card holds up those after it until it is given to someone or cancelled. */
+export const cardNeedsUser = ({ status }: Card): boolean => status === 'failed';
+
+/** How many jobs and cards await the user. */
+export const waitingWork = ({ jobs, cards }: RunState): number => Object.values(jobs).filter(needsUser).length + Object.values(cards).filter(cardNeedsUser).length;
+
+/** The modes as the user picks them. Forced is the normal mode, armed; the other two may be armed as well. */
+export type ModeChoice = Mode | 'forced';
+
+export const modeChoices: Record<ModeChoice, { title: string; detail: string }> = {
+  normal: { title: 'Normal', detail: 'The lead decides whether to delegate.' },
+  forced: { title: 'Forced', detail: 'The lead must delegate, and cannot write.' },
+  'root-planner': { title: 'Root planner', detail: 'Only the lead writes. Its children read and propose.' },
+  plan: { title: 'Plan', detail: 'Nothing is written until you approve a plan.' },
+};
+
+export const modeChoiceOf = ({ mode, armed }: RunState): ModeChoice => (mode === 'normal' && armed ? 'forced' : mode);
+
+export function commandsFor(choice: ModeChoice, { armed }: RunState): Command[] {
+  if (choice === 'forced') return [{ type: 'mode', mode: 'normal' }, { type: 'arm', count: armed?.count }];
+  return choice === 'normal' ? [{ type: 'mode', mode: choice }, { type: 'disarm' }] : [{ type: 'mode', mode: choice }];
+}
+
+/** A path as the input box writes it. */
+export const mention = (path: string): string => (/\s/.test(path) ? `@"${path}"` : `@${path}`);

@@ -1,16 +1,136 @@
-import type { RunEvent } from './events';
-import type { RunState } from './state';
+import { LEAD, type RunEvent } from './events';
+import type { JobStatus } from './jobs';
+import { callsOf } from './messages';
+import type { Agent, Job, RunState } from './state';
 
 /** A stretch of an agent's time. The last one has no `to` while it lasts. */
 export interface Span {
   is: 'thinking' | 'tools' | 'waiting' | 'merging';
   from: number;
   to?: number;
+  /** The milliseconds of thinking and tools before it, so that no total needs a pass over them all. */
+  worked: number;
 }
 
-/** Keeps each agent's spans up to date. `event` has been applied already. */
+/** Tools whose time is someone else's work. */
+const WAITS = new Set(['task', 'collect', 'ask_user', 'submit_plan', 'propose_change']);
+
+const outsideLoop: Partial<Record<JobStatus['is'], Span['is']>> = { planned: 'waiting', blocked: 'waiting', queued: 'waiting', merging: 'merging' };
+
+/** Keeps each agent's spans up to date, from stored events alone. `event` has been applied already. */
 export function trackTimeline(state: RunState, event: RunEvent): void {
-  if (event.type !== 'job.moved') return;
-  const last = state.agents[event.job]?.spans.at(-1);
-  if (last) last.to ??= event.at;
+  const update = (id: string) => enter(state.agents[id], doing(state, id), event.at);
+  switch (event.type) {
+    case 'run.opened':
+      return closeAbandoned(state);
+    case 'turn.resumed':
+      closeAbandoned(state);
+      return update(LEAD);
+    case 'turn.started':
+    case 'turn.nudged':
+    case 'turn.ended':
+      return update(LEAD);
+    case 'message':
+    case 'mail.delivered':
+    case 'call.began':
+      return update(event.agent);
+    case 'question.asked':
+      // The answer does not name the agent, so its next step ends the wait.
+      return enter(state.agents[event.question.agent], doing(state, event.question.agent) && 'waiting', event.at);
+    case 'dispatch.planned':
+      return event.jobs.forEach(({ id }) => update(id));
+    case 'job.moved':
+    case 'job.returned':
+    case 'job.retried':
+    case 'member.freed':
+      return update(event.job);
+    case 'write.started':
+    case 'landed':
+      for (const { agent } of event.landings) if (agent !== LEAD) enter(state.agents[agent], undefined, event.at);
+      return;
+    default:
+      return;
+  }
+}
+
+function doing(state: RunState, id: string): Span['is'] | undefined {
+  const status = id === LEAD ? state.turn?.status.is : state.jobs[id]?.status.is;
+  if (status !== 'running') return outsideLoop[status as JobStatus['is']];
+  const messages = state.agents[id]?.messages ?? [];
+  const answered = new Set<string>();
+  let index = messages.length - 1;
+  for (let message; (message = messages[index])?.role === 'tool'; index--) answered.add(message.call);
+  const reply = messages[index];
+  // After its answer, a lead whose turn goes on is waiting for children in the background.
+  if (reply?.role === 'assistant' && !callsOf(reply).length && id === LEAD) return 'waiting';
+  const pending = reply?.role === 'assistant' ? callsOf(reply).filter((call) => !answered.has(call.id)) : [];
+  return !pending.length ? 'thinking' : pending.some(({ name }) => WAITS.has(name)) ? 'waiting' : 'tools';
+}
+
+function enter(agent: Agent | undefined, is: Span['is'] | undefined, at: number): void {
+  const last = agent?.spans.at(-1);
+  if (last && last.to === undefined) {
+    if (last.is === is) return;
+    last.to = Math.max(at, last.from);
+  }
+  if (is) agent?.spans.push({ is, from: at, worked: last ? workedBy(last, at) : 0 });
+}
+
+/** A crash leaves spans open. They end at the last sign of life, not when the run is taken up again. */
+function closeAbandoned(state: RunState): void {
+  const spans = Object.values(state.agents).flatMap((agent) => agent.spans.slice(-1));
+  const end = spans.reduce((latest, { from, to = from }) => Math.max(latest, to), 0);
+  for (const span of spans) span.to ??= end;
+}
+
+const workedBy = ({ is, from, to = Infinity, worked }: Span, time: number): number =>
+  worked + (is === 'thinking' || is === 'tools' ? Math.max(0, Math.min(to, time) - from) : 0);
+
+/** The last span that began at or before `time`. */
+export function spanAt(spans: Span[], time: number): Span | undefined {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((spans[middle] as Span).from <= time) low = middle + 1;
+    else high = middle;
+  }
+  return spans[low - 1];
+}
+
+/** The milliseconds that an agent spent thinking or in tools between two times. */
+export function workedMs({ spans }: Agent, from: number, to: number): number {
+  const until = (time: number) => {
+    const span = spanAt(spans, time);
+    return span ? workedBy(span, time) : 0;
+  };
+  return until(to) - until(from);
+}
+
+interface Link { id: string; dispatch: number; end: number }
+
+const latest = (links: Link[]): Link | undefined => links.reduce<Link | undefined>((found, link) => (!found || link.end > found.end ? link : found), undefined);
+
+/**
+ * The ids of the jobs that decided when the work ended, first to last. Each waited for the one before it: a dependency,
+ * or a job that had ended before its parent planned it. A job is followed by the path through its own children.
+ */
+export function criticalPath(state: RunState, jobs: Job[]): string[] {
+  const families = new Map<string, Link[]>();
+  for (const { id, parent, dispatch, startedAt, endedAt = Infinity } of jobs) {
+    if (startedAt !== undefined && !families.get(parent)?.push({ id, dispatch, end: endedAt })) families.set(parent, [{ id, dispatch, end: endedAt }]);
+  }
+  const below = (parent: string): string[] => {
+    const path: string[] = [];
+    let rest = families.get(parent) ?? [];
+    for (let last = latest(rest); last; ) {
+      const { id, dispatch }: Link = last;
+      const after = new Set(state.jobs[id]?.after);
+      const planned = state.agents[id]?.spans[0]?.from ?? 0;
+      path.unshift(id, ...below(id));
+      rest = rest.filter((other) => other.id !== id && other.dispatch <= dispatch);
+      last = latest(rest.filter((other) => after.has(other.id) || (other.dispatch < dispatch && other.end <= planned)));
+    }
+    return path;
+  };
+  return below(LEAD);
 }
