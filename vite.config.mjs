@@ -12,6 +12,6 @@ export default defineConfig({
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
     modulePreload: false,
-    rolldownOptions: { input: { panel: 'webview/main.ts' }, output: { entryFileNames: '[name].js', assetFileNames: '[name][extname]' } },
+    rolldownOptions: { input: { panel: 'webview/main.ts' }, output: { entryFileNames: '[name].js', chunkFileNames: '[name].js', assetFileNames: '[name][extname]' } },
   },
 });

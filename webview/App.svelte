@@ -1,11 +1,12 @@
 <script lang="ts">
   import { LEAD } from '../extension/protocol/events';
   import { agentOf, nameOf } from '../extension/protocol/state';
+  import { oneLine } from '../extension/protocol/wording';
   import Board from './board/Board.svelte';
+  import Composer from './composer/Composer.svelte';
   import Icon from './controls/Icon.svelte';
   import Scroller from './controls/Scroller.svelte';
   import Approval from './frame/Approval.svelte';
-  import Composer from './frame/Composer.svelte';
   import Outcome from './frame/Outcome.svelte';
   import Tabs from './frame/Tabs.svelte';
   import TroubleBar from './frame/TroubleBar.svelte';
@@ -13,18 +14,24 @@
   import { ask, panel, remember } from './panel.svelte';
   import Runs from './sessions/Runs.svelte';
   import Sessions from './sessions/Sessions.svelte';
+  import Timeline from './timeline/Timeline.svelte';
   import Transcript from './transcript/Transcript.svelte';
 
   const { setup, tab, generation } = $derived(panel);
   const question = $derived(panel.run.questions[0]);
   const composing = $derived(!setup?.obstacle && (tab === 'lead' || tab === 'board'));
-  const announcement = $derived(question ? `${nameOf(panel.run, question.agent)} needs you: ${question.title}` : panel.run.turn ? `Run ${panel.run.turn.status.is}` : '');
+  const announcement = $derived.by(() => {
+    const status = panel.run.turn?.status;
+    if (question) return `${nameOf(panel.run, question.agent)} needs you: ${question.title}`;
+    return !status ? '' : status.is === 'running' ? 'The lead is working.' : `Run ${status.is}. ${oneLine(status.text, 300)}`;
+  });
 
   $effect(remember);
 </script>
 
 {#if setup}
   <main>
+    <h1 class="spoken">Fanout</h1>
     <Tabs />
     {#if setup.demo || setup.repository}
       <div class="line small banner">
@@ -42,9 +49,11 @@
             {#if tab === 'lead'}
               {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}
               <Transcript agent={agentOf(panel.run, LEAD)} />
-              <Outcome />
+              <Outcome receipt />
             {:else if tab === 'board'}
               <Board />
+            {:else if tab === 'timeline'}
+              {#if panel.run.turn}<Timeline turn={panel.run.turn} />{:else}<Welcome text="No run yet. Its timeline shows here, with the critical path and a receipt." />{/if}
             {:else}
               <Runs />
             {/if}

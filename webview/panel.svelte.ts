@@ -1,10 +1,13 @@
 // The page's state, and its line to the extension host.
+import type { Catalogue } from '../extension/protocol/catalogue';
 import type { Command } from '../extension/protocol/commands';
+import { LEAD } from '../extension/protocol/events';
+import type { Spec } from '../extension/protocol/jobs';
 import { type FromPanel, type PanelRequest, type PastRun, type Setup, type Tab, ToPanel, type Trouble } from '../extension/protocol/panel';
 import { apply } from '../extension/protocol/reducer';
 import { emptyState } from '../extension/protocol/state';
 
-interface Saved { tab: Tab; draft: string }
+interface Saved { tab: Tab; drafts?: Record<string, string>; history?: string[] }
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void; getState(): Saved | undefined; setState(saved: Saved): void };
 
@@ -16,29 +19,60 @@ class Panel {
   /** Counts the whole states received, so that views of the last one can be dropped. */
   generation = $state(0);
   setup = $state<Setup>();
-  runs = $state<PastRun[]>();
+  catalogue = $state.raw<Catalogue>();
+  runs = $state.raw<PastRun[]>();
+  /** The host's latest completions for an `@` mention. */
+  paths = $state.raw<{ query: string; paths: string[] }>();
   /** Why the last request failed. */
   trouble = $state<Trouble>();
   tab = $state<Tab>(saved?.tab ?? 'lead');
-  draft = $state(saved?.draft ?? '');
+  /** Unsent text: the input box's under the lead's id, and each other box's under a name of its own. */
+  drafts = $state(saved?.drafts ?? {});
+  /** What was sent from the input box, newest first. */
+  history = $state.raw(saved?.history ?? []);
+  /** The input box is to take the focus as soon as it can. */
+  focusWanted = $state(false);
+  /** The children of each plan that the user has changed and not yet approved, by dispatch. */
+  edited = $state.raw<Record<number, Spec[]>>({});
+  /** The child of a plan whose form is open, with a label of `''` for a new one. */
+  editing = $state<{ dispatch: number; spec: Spec; label: string }>();
   /** The job whose session is shown. */
   selected = $state<string>();
 }
 
 export const panel = new Panel();
 
-/** Keeps the tab and the draft for when the page is loaded again. */
-export const remember = (): void => editor.setState({ tab: panel.tab, draft: panel.draft });
+/** Keeps the tab, the drafts and the history for when the page is loaded again. */
+export const remember = (): void =>
+  editor.setState({ tab: panel.tab, history: panel.history, drafts: Object.fromEntries(Object.entries(panel.drafts).filter(([, text]) => text)) });
+
+/** The unsent text of one box of this run, to bind to. */
+export function draftOf(box: string): { text: string } {
+  const name = box === LEAD ? box : `${panel.run.run} ${box}`;
+  return {
+    get text() {
+      return panel.drafts[name] ?? '';
+    },
+    set text(text) {
+      panel.drafts[name] = text;
+    },
+  };
+}
 
 const replies: Record<number, (accepted: boolean) => void> = {};
 let lastRequest = 0;
 
-/** False when the user backed out, or the host refused and `panel.trouble` says why. */
-export function ask(request: PanelRequest): Promise<boolean> {
+/** A request that the user did not make, and which therefore leaves the last failure on show. */
+export function look(request: PanelRequest): Promise<boolean> {
   const id = ++lastRequest;
-  panel.trouble = undefined;
   editor.postMessage({ type: 'request', id, request: $state.snapshot(request) });
   return new Promise((resolve) => (replies[id] = resolve));
+}
+
+/** False when the user backed out, or the host refused and `panel.trouble` says why. */
+export function ask(request: PanelRequest): Promise<boolean> {
+  panel.trouble = undefined;
+  return look(request);
 }
 
 export const send = (command: Command): Promise<boolean> => ask({ type: 'send', command });
@@ -51,9 +85,7 @@ export function showSession(job: string): void {
 function receive(message: ToPanel): void {
   switch (message.type) {
     case 'state':
-      panel.run = message.state;
-      panel.selected = undefined;
-      panel.runs = undefined;
+      Object.assign(panel, { run: message.state, selected: undefined, runs: undefined, edited: {}, editing: undefined });
       panel.generation += 1;
       return;
     case 'events':
@@ -62,12 +94,24 @@ function receive(message: ToPanel): void {
     case 'setup':
       panel.setup = message.setup;
       return;
+    case 'catalogue':
+      panel.catalogue = message.catalogue;
+      return;
     case 'runs':
       panel.runs = message.runs;
+      return;
+    case 'paths':
+      panel.paths = message;
       return;
     case 'show':
       panel.tab = message.tab;
       return;
+    case 'compose': {
+      const draft = draftOf(LEAD);
+      draft.text += (message.text && /\S$/.test(draft.text) ? ' ' : '') + message.text;
+      Object.assign(panel, { tab: 'lead', focusWanted: true });
+      return;
+    }
     case 'reply':
       if (message.trouble) panel.trouble = message.trouble;
       replies[message.id]?.(message.done);

@@ -59,7 +59,7 @@ function doing(state: RunState, id: string): Span['is'] | undefined {
   const messages = state.agents[id]?.messages ?? [];
   const answered = new Set<string>();
   let index = messages.length - 1;
-  for (let message; (message = messages[index])?.role === 'tool'; index--) answered.add(message.call);
+  for (let message = messages[index]; message?.role === 'tool'; message = messages[--index]) answered.add(message.call);
   const reply = messages[index];
   // After its answer, a lead whose turn goes on is waiting for children in the background.
   if (reply?.role === 'assistant' && !callsOf(reply).length && id === LEAD) return 'waiting';

@@ -5,35 +5,53 @@
   import Paged from '../controls/Paged.svelte';
   import Outcome from '../frame/Outcome.svelte';
   import Welcome from '../frame/Welcome.svelte';
-  import { ask, panel, send } from '../panel.svelte';
-  import { type ColumnName, columnNames, columnsOf } from './columns';
+  import { ask, look, panel, send } from '../panel.svelte';
+  import CardForm from './CardForm.svelte';
+  import { cardColumnsOf, type ColumnName, columnNames, columnsOf } from './columns';
   import JobCard from './JobCard.svelte';
   import LeadCard from './LeadCard.svelte';
+  import SharedCard from './SharedCard.svelte';
+  import Team from './Team.svelte';
 
-  const { landings } = $derived(panel.run);
+  const { landings, team } = $derived(panel.run);
   const columns = $derived(columnsOf(panel.run));
+  const cards = $derived(cardColumnsOf(panel.run.cards));
+  const usable = $derived(!panel.setup?.obstacle);
   const own = $derived(landings.filter(({ agent }) => agent === LEAD));
   const ownIn = (name: ColumnName) => own.filter(({ to }) => name === (to === 'stage' ? 'Needs you' : 'Done'));
+  const empty = $derived(!panel.run.dispatches.length && !own.length && columnNames.every((name) => !cards[name].length));
+  let adding = $state(false);
+
+  $effect(() => {
+    if (usable) void look({ type: 'cards' });
+  });
 </script>
 
-{#if !panel.run.dispatches.length && !own.length}
+{#if usable}
+  <div class="buttons" role="group" aria-label="The whole run">
+    {#if landings.some(({ to }) => to === 'stage')}<Button label="Accept All" primary onpress={() => send({ type: 'accept' })} />{/if}
+    {#if landings.length}<Button label="Review Changes" onpress={() => ask({ type: 'diff' })} />{/if}
+    {#if landings.some(({ to }) => to === 'checkout')}<Button label="Undo Run" onpress={() => send({ type: 'undo', all: true })} />{/if}
+    <span class="grow"></span>
+    <Button label="Add Card" icon="add" onpress={() => (adding = true)} />
+  </div>
+{/if}
+{#if adding}<CardForm onclose={() => (adding = false)} />{/if}
+{#if empty}
   <Welcome text="No jobs yet. Each child that the lead starts gets a card here." />
 {:else}
-  {#if landings.length}
-    <div class="buttons" role="group" aria-label="The whole run">
-      {#if landings.some(({ to }) => to === 'stage')}<Button label="Accept All" primary onpress={() => send({ type: 'accept' })} />{/if}
-      <Button label="Review Changes" onpress={() => ask({ type: 'diff' })} />
-      {#if landings.some(({ to }) => to === 'checkout')}<Button label="Undo Run" onpress={() => send({ type: 'undo', all: true })} />{/if}
-    </div>
-  {/if}
+  {#if team}<Team {team} />{/if}
   <Outcome />
   <div class="columns">
     {#each columnNames as name (name)}
       {const edits = $derived(ownIn(name))}
-      {const count = $derived(columns[name].length + (edits.length ? 1 : 0))}
+      {const count = $derived(columns[name].length + cards[name].length + (edits.length ? 1 : 0))}
       <section class={['stack', !count && 'empty']} aria-label={name}>
         <h2 class="buttons">{name} <span class="count">{count}</span></h2>
         {#if edits.length}<LeadCard landings={edits} />{/if}
+        <Paged items={cards[name]} key={({ id }) => `${id}`} size={16}>
+          {#snippet row(card)}<SharedCard {card} />{/snippet}
+        </Paged>
         <Paged items={columns[name]} key={({ id }) => id} size={16}>
           {#snippet row(job)}<JobCard {job} />{/snippet}
         </Paged>

@@ -3,11 +3,12 @@
   import { isLive, type Job, nameOf } from '../../extension/protocol/state';
   import { durationText, listText, usageText } from '../../extension/protocol/wording';
   import { now } from '../clock';
+  import Block from '../controls/Block.svelte';
   import Button from '../controls/Button.svelte';
   import Fold from '../controls/Fold.svelte';
   import Note from '../controls/Note.svelte';
   import TextArea from '../controls/TextArea.svelte';
-  import { panel, send } from '../panel.svelte';
+  import { draftOf, panel, send } from '../panel.svelte';
   import Actions from './Actions.svelte';
   import { actionsOf, filesOf } from './actions';
   import Files from './Files.svelte';
@@ -30,7 +31,7 @@
   });
 
   let commenting = $state(false);
-  let comment = $state('');
+  const comment = $derived(draftOf(`comment ${id}`));
   let box = $state<TextArea>();
 
   async function toggleComment() {
@@ -40,9 +41,10 @@
   }
 
   async function sendComment() {
-    if (!comment.trim() || !(await send({ type: 'comment', job: id, text: comment }))) return;
+    const [draft, text] = [comment, comment.text];
+    if (!text.trim() || !(await send({ type: 'comment', job: id, text }))) return;
     commenting = false;
-    comment = '';
+    draft.text = '';
   }
 </script>
 
@@ -56,7 +58,7 @@
   {/if}
   {#if job.work?.ignored.length}<Note icon="warning" tone="warn" text="Ignored by git, so not landed: {listText(job.work.ignored)}" />{/if}
   {#if files.length}<Files agent={id} {files} {staged} />{/if}
-  {#if status.is === 'held' && status.evidence}<Fold label="Evidence"><pre>{status.evidence}</pre></Fold>{/if}
+  {#if status.is === 'held' && status.evidence}<Fold label="Evidence"><Block text={status.evidence} /></Fold>{/if}
   {#if buttons.length}
     <div class="buttons">
       <Actions actions={buttons} />
@@ -64,8 +66,8 @@
     </div>
   {/if}
   {#if takesComment && commenting}
-    <TextArea bind:this={box} bind:value={comment} label="What should {spec.label} change?" onsubmit={sendComment} onescape={toggleComment} />
-    <div class="buttons"><Button label="Send Back" disabled={!comment.trim()} onpress={sendComment} /></div>
+    <TextArea bind:this={box} bind:value={comment.text} label="What should {spec.label} change?" onsubmit={sendComment} onescape={toggleComment} />
+    <div class="buttons"><Button label="Send Back" disabled={!comment.text.trim()} onpress={sendComment} /></div>
   {/if}
 </article>
 

@@ -20,12 +20,14 @@ export const reviewActions = (job: string): Action[] => [
 export function actionsOf(job: Job): Action[] {
   const { id, status } = job;
   const hasChanges = !!job.work?.files.length;
-  const actions = hasChanges ? [diffAction(id)] : [];
+  const writing = status.is === 'running' && !job.spec.readOnly;
+  const actions = hasChanges || writing ? [diffAction(id)] : [];
   const retry: Action = { label: 'Retry', request: sending({ type: 'retry', job: id }) };
   const discard: Action = { label: 'Discard', request: sending({ type: 'discard', job: id }) };
   const mayRetry = !job.replacedBy && job.depth === 1;
 
-  if (isLive(job) && status.is !== 'planned') actions.push({ label: 'Stop', icon: 'stop-circle', request: sending({ type: 'stop', job: id }) });
+  if (writing) actions.push({ label: 'Open Terminal in Worktree', icon: 'terminal', request: { type: 'terminal', job: id } });
+  if ((isLive(job) && status.is !== 'planned') || status.is === 'idle') actions.push({ label: 'Stop', icon: 'stop-circle', request: sending({ type: 'stop', job: id }) });
   if (status.is === 'staged') actions.push(...reviewActions(id));
   if (status.is === 'landed' && !status.branch) actions.push(undoAction(id));
   if (status.is === 'held' && hasChanges) {

@@ -1,17 +1,19 @@
+import { blockersOf, type Card, type Cards } from '../../extension/protocol/cards';
 import type { JobStatus } from '../../extension/protocol/jobs';
-import { needsUser } from '../../extension/protocol/panel';
+import { cardNeedsUser, needsUser } from '../../extension/protocol/panel';
 import type { Job, RunState } from '../../extension/protocol/state';
 import { type Look, working } from '../controls/look';
 
 export const columnNames = ['Needs you', 'Planned', 'Blocked', 'Running', 'Merging', 'Done'] as const;
 export type ColumnName = (typeof columnNames)[number];
 
-/** `column` is where a job goes when it does not need the user. */
-const places: Record<JobStatus['is'], { column: ColumnName } & Look> = {
+/** `column` is where a job goes when it does not need the user. An idle member is in none. */
+const places: Record<JobStatus['is'], { column?: ColumnName } & Look> = {
   planned: { column: 'Planned', icon: 'circle-large', tone: 'muted' },
   queued: { column: 'Planned', icon: 'history', tone: 'muted' },
   blocked: { column: 'Blocked', icon: 'lock', tone: 'muted' },
   running: { column: 'Running', ...working },
+  idle: { icon: 'coffee', tone: 'muted' },
   merging: { column: 'Merging', icon: 'git-merge', tone: 'busy' },
   staged: { column: 'Done', icon: 'eye', tone: 'busy' },
   held: { column: 'Done', icon: 'warning', tone: 'warn' },
@@ -23,6 +25,29 @@ const places: Record<JobStatus['is'], { column: ColumnName } & Look> = {
   undone: { column: 'Done', icon: 'discard', tone: 'muted' },
 };
 
+const cardPlaces: Record<Card['status'], { column: ColumnName } & Look> = {
+  pending: { column: 'Planned', icon: 'circle-large', tone: 'muted' },
+  claimed: { column: 'Running', icon: 'account', tone: 'busy' },
+  in_progress: { column: 'Running', icon: 'play-circle', tone: 'busy' },
+  landing: { column: 'Merging', icon: 'git-merge', tone: 'busy' },
+  completed: { column: 'Done', icon: 'pass', tone: 'good' },
+  failed: { column: 'Done', icon: 'error', tone: 'bad' },
+  cancelled: { column: 'Done', icon: 'circle-slash', tone: 'muted' },
+};
+
+export function placeOfCard(card: Card, cards: Cards): { column: ColumnName } & Look {
+  if (card.status === 'pending' && blockersOf(card, cards).length) return { column: 'Blocked', icon: 'lock', tone: 'muted' };
+  return cardNeedsUser(card) ? { ...cardPlaces[card.status], column: 'Needs you' } : cardPlaces[card.status];
+}
+
+const emptyColumns = <T>(): Record<ColumnName, T[]> => ({ 'Needs you': [], Planned: [], Blocked: [], Running: [], Merging: [], Done: [] });
+
+export function cardColumnsOf(cards: Cards): Record<ColumnName, Card[]> {
+  const columns = emptyColumns<Card>();
+  for (const card of Object.values(cards)) columns[placeOfCard(card, cards).column].push(card);
+  return columns;
+}
+
 const isAsking = (state: RunState, job: Job): boolean => state.questions.some(({ agent }) => agent === job.id);
 
 export function lookOf(state: RunState, job: Job): Look {
@@ -33,9 +58,11 @@ export function lookOf(state: RunState, job: Job): Look {
 
 /** Every job under its column. Done has the newest dispatch first. */
 export function columnsOf(state: RunState): Record<ColumnName, Job[]> {
-  const columns: Record<ColumnName, Job[]> = { 'Needs you': [], Planned: [], Blocked: [], Running: [], Merging: [], Done: [] };
+  const columns = emptyColumns<Job>();
   for (const job of Object.values(state.jobs)) {
-    columns[needsUser(job) || isAsking(state, job) ? 'Needs you' : places[job.status.is].column].push(job);
+    const column = needsUser(job) || isAsking(state, job) ? 'Needs you' : places[job.status.is].column;
+    // A job that never started and was replaced is only an earlier draft of a plan.
+    if (column && !(job.replacedBy && job.status.is === 'discarded' && !job.startedAt)) columns[column].push(job);
   }
   columns.Done.sort((a, b) => b.dispatch - a.dispatch);
   return columns;

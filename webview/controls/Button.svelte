@@ -23,11 +23,17 @@
   }
 </script>
 
-<!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_static_element_interactions (there is a native button inside) -->
-<vscode-button appearance={icon ? 'icon' : primary ? 'primary' : 'secondary'} aria-label={label} title={icon && label} {disabled} {onclick}>
-  {#if icon}<Icon {icon} />{:else}{label}{/if}
-</vscode-button>
+{#if icon}
+  <!-- Every card has a few of these, and a native button is far cheaper to make than the toolkit's. -->
+  <button aria-label={label} title={label} {disabled} {onclick}><Icon {icon} /></button>
+{:else}
+  <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_static_element_interactions (there is a native button inside) -->
+  <vscode-button appearance={primary ? 'primary' : 'secondary'} {disabled} {onclick}>{label}</vscode-button>
+{/if}
 
 <style>
-  vscode-button { flex: none; --button-padding-horizontal: 8px; --button-padding-vertical: 2px; --button-icon-padding: 1px 2px; }
+  vscode-button { flex: none; max-width: 100%; --button-padding-horizontal: 8px; --button-padding-vertical: 2px; }
+  button { display: flex; flex: none; margin-block: -1px; padding: 1px 2px; border-radius: 4px; color: var(--vscode-icon-foreground); }
+  button:hover:enabled { background: var(--vscode-toolbar-hoverBackground); }
+  button:disabled { opacity: 0.4; cursor: default; }
 </style>

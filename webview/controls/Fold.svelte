@@ -4,17 +4,20 @@
   import Icon from './Icon.svelte';
   import type { Look } from './look';
 
-  interface Props { label: string; look?: Look; open?: boolean; children: Snippet }
+  interface Props { label: string; look?: Look; open?: boolean; beside?: Snippet; children: Snippet }
 
-  let { label, look, open = $bindable(false), children }: Props = $props();
+  let { label, look, open = $bindable(false), beside, children }: Props = $props();
 </script>
 
 <div class="stack fold">
-  <button class="line muted small" aria-expanded={open} title={label} onclick={() => (open = !open)}>
-    <Icon icon={open ? 'chevron-down' : 'chevron-right'} />
-    <span class="clip">{label}</span>
-    {#if look}<Icon {...look} />{/if}
-  </button>
+  <div class="line">
+    <button class="line muted small grow" aria-expanded={open} title={label} onclick={() => (open = !open)}>
+      <Icon icon={open ? 'chevron-down' : 'chevron-right'} />
+      <span class="clip">{label}</span>
+      {#if look}<Icon {...look} />{/if}
+    </button>
+    {@render beside?.()}
+  </div>
   {#if open}{@render children()}{/if}
 </div>
 

@@ -30,7 +30,8 @@
   }
 </script>
 
-<div class="area" {@attach keepPosition}><div class={['stack content', follow && 'prose']}>{@render children()}</div></div>
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard has to be able to scroll it) -->
+<div class="area" tabindex="0" {@attach keepPosition}><div class={['stack content', follow && 'prose']}>{@render children()}</div></div>
 
 <style>
   .area { position: relative; flex: 1; min-width: 0; min-height: 0; overflow: hidden auto; }

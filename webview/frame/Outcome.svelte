@@ -1,20 +1,28 @@
 <!-- @component How the last turn ended, the way on from there, and what has been spent. -->
 <script lang="ts">
-  import { canResume } from '../../extension/protocol/state';
+  import { atCheckpoint, canResume } from '../../extension/protocol/state';
   import { durationText, usageText } from '../../extension/protocol/wording';
   import Button from '../controls/Button.svelte';
   import Note from '../controls/Note.svelte';
   import { panel, send } from '../panel.svelte';
+  import { jobsSince } from '../timeline/lanes';
+  import Receipt from '../timeline/Receipt.svelte';
   import { turnLooks } from './turn-looks';
 
+  const { receipt = false }: { receipt?: boolean } = $props();
   const { turn, usage } = $derived(panel.run);
+  const jobs = $derived(receipt && turn?.endedAt ? jobsSince(panel.run, turn.startedAt) : []);
 </script>
 
 {#if turn && canResume(panel.run)}
   {const { status } = $derived(turn)}
   <Note {...turnLooks[status.is]} text={('text' in status && status.text) || `This run was ${status.is}. Its work is kept.`} />
   <div class="buttons"><Button label="Resume Run" primary onpress={() => send({ type: 'resume' })} /></div>
+{:else if atCheckpoint(panel.run)}
+  <Note icon="debug-pause" tone="warn" text="The lead waits at a checkpoint. Continue, or tell it what to change." />
+  <div class="buttons"><Button label="Continue" primary onpress={() => send({ type: 'say', text: 'Continue.' })} /></div>
 {/if}
+{#if turn?.endedAt && jobs.length}<Receipt {jobs} period={{ from: turn.startedAt, to: turn.endedAt }} usage={turn.usage} />{/if}
 {#if turn?.usage.requests}
   {const took = $derived(turn.status.is === 'answered' && turn.endedAt ? `Answered in ${durationText(turn.endedAt - turn.startedAt)}` : 'So far')}
   <p class="muted small">{took}: {usageText(turn.usage)}{usage.requests > turn.usage.requests ? `. Whole run: ${usageText(usage)}` : ''}</p>

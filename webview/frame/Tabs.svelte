@@ -1,12 +1,13 @@
 <script lang="ts">
-  import { needsUser, Tab } from '../../extension/protocol/panel';
+  import { Tab, waitingWork } from '../../extension/protocol/panel';
   import { progressOf } from '../../extension/protocol/wording';
+  import Icon from '../controls/Icon.svelte';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
 
-  const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', runs: 'Runs' };
+  const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', timeline: 'Timeline', runs: 'Runs' };
   const progress = $derived(progressOf(panel.run));
-  const needing = $derived(Object.values(panel.run.jobs).filter(needsUser).length);
+  const needing = $derived(waitingWork(panel.run));
 
   function onkeydown(event: KeyboardEvent) {
     const next = Tab.options[rove(event.key, Tab.options.indexOf(panel.tab), Tab.options.length, 'row') ?? -1];
@@ -21,7 +22,8 @@
   {#each Tab.options as tab (tab)}
     {const selected = $derived(panel.tab === tab)}
     <button id="tab-{tab}" role="tab" aria-selected={selected} aria-controls="view" tabindex={selected ? 0 : -1} onclick={() => (panel.tab = tab)} {onkeydown}>
-      {titles[tab]}
+      {#if tab === 'runs'}<span class="icon" title={titles[tab]}><Icon icon="history" /></span>{/if}
+      <span class={[tab === 'runs' && 'wide']}>{titles[tab]}</span>
       {#if tab === 'board' && needing}
         <span class="count urgent">{needing}<span class="spoken"> waiting for you</span></span>
       {:else if tab === 'board' && progress}
@@ -37,4 +39,12 @@
   button:hover, button[aria-selected='true'] { color: var(--vscode-panelTitle-activeForeground); }
   button[aria-selected='true'] { border-color: var(--vscode-contrastActiveBorder, var(--vscode-panelTitle-activeBorder)); }
   .urgent { background: var(--vscode-activityBarBadge-background); color: var(--vscode-activityBarBadge-foreground); }
+  .icon { display: none; }
+
+  @media (max-width: 380px) {
+    button { padding: 0 5px; }
+    .icon { display: flex; }
+    .wide { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+    #tab-runs { margin-left: auto; }
+  }
 </style>

@@ -8,7 +8,7 @@
   const obstacle = $derived(panel.setup?.obstacle);
 
   const steps = $derived.by((): Step[] => {
-    if (!obstacle) return panel.run.turn ? [] : ['forceFanOut', 'chooseModel', 'tryDemo'];
+    if (!obstacle) return panel.run.turn ? [] : ['forceFanOut', ...(panel.catalogue?.teams.length ? ['startTeam' as const] : []), 'chooseModel', 'tryDemo'];
     return obstacle.step === 'openFolder' ? [obstacle.step, 'tryDemo'] : obstacle.step ? [obstacle.step] : [];
   });
 </script>

@@ -8,12 +8,12 @@
   import Paged from '../controls/Paged.svelte';
   import { turnLooks } from '../frame/turn-looks';
   import Welcome from '../frame/Welcome.svelte';
-  import { ask, panel, send } from '../panel.svelte';
+  import { look, panel, send } from '../panel.svelte';
 
   /** The list is read again whenever this changes. */
   const version = $derived(panel.setup && !panel.setup.obstacle && `${panel.run.run} ${panel.run.turn?.status.is}`);
   $effect(() => {
-    if (version) void ask({ type: 'runs' });
+    if (version) void look({ type: 'runs' });
   });
 
   const facts = ({ status, jobs, unlanded, run }: PastRun) =>

@@ -1,25 +1,31 @@
 <script lang="ts">
+  import { isLive } from '../../extension/protocol/state';
   import JobCard from '../board/JobCard.svelte';
   import Scroller from '../controls/Scroller.svelte';
   import Welcome from '../frame/Welcome.svelte';
   import { panel } from '../panel.svelte';
   import Transcript from '../transcript/Transcript.svelte';
+  import MessageBox from './MessageBox.svelte';
   import SessionTree from './SessionTree.svelte';
   import { treeOrder } from './tree';
 
   const jobs = $derived(treeOrder(panel.run));
   const selected = $derived(panel.run.jobs[panel.selected ?? ''] ?? jobs[0]);
   const agent = $derived(selected && panel.run.agents[selected.id]);
+  const listens = $derived(selected && (selected.status.is === 'idle' || (isLive(selected) && !['planned', 'merging'].includes(selected.status.is))));
 </script>
 
 {#if selected && agent}
   <div class="sessions">
     <SessionTree {jobs} {selected} />
     {#key selected.id}
-      <Scroller id="{panel.generation} session {selected.id}" follow>
-        <Transcript {agent} />
-        <JobCard job={selected} />
-      </Scroller>
+      <div class="session">
+        <Scroller id="{panel.generation} session {selected.id}" follow>
+          <Transcript {agent} />
+          <JobCard job={selected} />
+        </Scroller>
+        {#if listens}<MessageBox job={selected} />{/if}
+      </div>
     {/key}
   </div>
 {:else}
@@ -27,7 +33,7 @@
 {/if}
 
 <style>
-  .sessions { display: flex; flex: 1; flex-direction: column; min-height: 0; }
+  .sessions, .session { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
 
   @media (min-width: 800px) {
     .sessions { flex-direction: row; }

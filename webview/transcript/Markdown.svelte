@@ -1,11 +1,21 @@
 <script lang="ts">
+  import { ask } from '../panel.svelte';
+  import { fileNamedBy } from './file-names';
   import { renderMarkdown } from './markdown';
 
-  const { text }: { text: string } = $props();
+  const { agent, text }: { agent: string; text: string } = $props();
+
+  function onclick({ target }: MouseEvent) {
+    const file = fileNamedBy((target as Element).closest('[data-file]')?.getAttribute('data-file') ?? '');
+    if (file) void ask({ type: 'file', agent, ...file });
+  }
 </script>
 
-<!-- eslint-disable-next-line svelte/no-at-html-tags -- renderMarkdown escapes the text's own markup -->
-<div class="markdown">{@html renderMarkdown(text)}</div>
+<!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_static_element_interactions (the clicks come from buttons inside) -->
+<div class="markdown" {onclick}>
+  <!-- eslint-disable-next-line svelte/no-at-html-tags -- renderMarkdown escapes the text's own markup -->
+  {@html renderMarkdown(text)}
+</div>
 
 <style>
   .markdown :global {
@@ -19,6 +29,7 @@
     table { display: block; border-collapse: collapse; overflow-x: auto; overflow-wrap: normal; }
     th, td { padding: 2px 6px; border: 1px solid var(--line); text-align: start; }
     hr { border: 0; border-top: 1px solid var(--line); }
-    a { text-decoration: underline; }
+    a, button, button code { text-decoration: underline; }
+    button code { padding: 0; background: none; color: inherit; }
   }
 </style>

@@ -1,19 +1,32 @@
-<!-- @component A folded tool call. One that made a dispatch shows its plan too. -->
+<!-- @component A folded tool call. One that made a dispatch or a proposal shows that too. -->
 <script lang="ts">
   import type { Call, ToolMessage } from '../../extension/protocol/messages';
   import type { Agent } from '../../extension/protocol/state';
-  import { callText } from '../../extension/protocol/wording';
-  import Plan from '../board/Plan.svelte';
+  import { callText, oneLine } from '../../extension/protocol/wording';
+  import Block from '../controls/Block.svelte';
+  import Button from '../controls/Button.svelte';
   import Fold from '../controls/Fold.svelte';
-  import { panel } from '../panel.svelte';
-  import { argumentsText } from './entries';
+  import { ask, panel } from '../panel.svelte';
+  import Plan from '../plan/Plan.svelte';
+  import { argumentsText, stringArguments } from './entries';
+  import Proposal from './Proposal.svelte';
+
+  const FILE_TOOLS = ['read_file', 'write_file', 'edit_file', 'outline'];
 
   const { agent, call, result }: { agent: Agent; call: Call; result?: ToolMessage } = $props();
-  const dispatch = $derived(call.name === 'task' ? panel.run.dispatches.findLast((made) => made.call === call.id && made.parent === agent.id) : undefined);
+  const { path, to, body } = $derived(stringArguments(call));
+  const label = $derived(call.name === 'team_send_message' && to && body ? oneLine(`To ${to}: ${body}`, 160) : callText(call));
+  const plans = $derived(call.name === 'task' || call.name === 'team_create');
+  const dispatch = $derived(plans ? panel.run.dispatches.findLast((made) => made.call === call.id && made.parent === agent.id) : undefined);
+  const proposal = $derived(call.name === 'propose_change' ? panel.run.proposals.find((made) => made.call === call.id && made.agent === agent.id) : undefined);
 </script>
 
-<Fold label="{callText(call)}{result?.failed ? ' (failed)' : ''}" look={result && (result.failed ? { icon: 'error', tone: 'bad' } : { icon: 'check' })}>
-  <pre>{argumentsText(call)}</pre>
-  {#if result}<pre>{result.text || '(no output)'}</pre>{/if}
+<Fold label="{label}{result?.failed ? ' (failed)' : ''}" look={result && (result.failed ? { icon: 'error', tone: 'bad' } : { icon: 'check' })}>
+  {#snippet beside()}
+    {#if path && FILE_TOOLS.includes(call.name)}<Button label="Open {path}" icon="go-to-file" onpress={() => ask({ type: 'file', agent: agent.id, path })} />{/if}
+  {/snippet}
+  <Block text={argumentsText(call)} />
+  {#if result}<Block text={result.text || '(no output)'} />{/if}
 </Fold>
 {#if dispatch}<Plan {dispatch} />{/if}
+{#if proposal}<Proposal {proposal} />{/if}

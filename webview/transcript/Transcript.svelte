@@ -19,12 +19,16 @@
   const { agent }: { agent: Agent } = $props();
   /** Set once the reader has gone back, so that new messages do not take away what they are reading. */
   let pinned = $state<number>();
-  const start = $derived(pinned ?? tailStart(agent.messages, PAGE));
+  /** A forked child's first messages are its parent's. */
+  const own = $derived(panel.run.jobs[agent.id]?.ownFrom ?? 0);
+  const start = $derived(Math.max(own, pinned ?? tailStart(agent.messages, PAGE)));
   const entries = $derived(entriesOf(agent.messages, agent.id === LEAD ? panel.run.notices : [], start));
 </script>
 
-{#if start > 0}
-  <button class="link small" onclick={() => (pinned = tailStart(agent.messages, agent.messages.length - start + PAGE))}>Show earlier ({start})</button>
+{#if start > own}
+  <button class="link small" onclick={() => (pinned = tailStart(agent.messages, agent.messages.length - start + PAGE))}>Show earlier ({start - own})</button>
+{:else if own}
+  <Note icon="repo-forked" tone="muted" text="It began with its parent's conversation." />
 {/if}
 {#each entries as entry (entry.key)}
   {#if entry.is === 'notice'}
@@ -38,13 +42,14 @@
   {:else if entry.is === 'reasoning'}
     <Fold label="Reasoning"><p class="text muted small">{entry.text}</p></Fold>
   {:else}
-    <Markdown text={entry.text} />
+    <Markdown agent={agent.id} text={entry.text} />
   {/if}
 {/each}
 {#if agent.draft.reasoning}<Fold label="Reasoning"><p class="text muted small">{agent.draft.reasoning}</p></Fold>{/if}
-{#if agent.draft.text}<Markdown text={agent.draft.text} />{/if}
+{#if agent.draft.text}<Markdown agent={agent.id} text={agent.draft.text} />{/if}
 <!-- A child's activity is on its card, which follows its transcript. -->
 {#if agent.activity && agent.id === LEAD && agent.activity.is !== 'asking'}<Note {...working} text={activityText(agent.activity, now())} />{/if}
 {#each agent.inbox as message, index (index)}
-  {#if message.from === 'user'}<Note icon="mail" tone="muted" text="Queued: {oneLine(message.typed ?? message.text, 200)}" />{/if}
+  {#if message.from === 'user'}<Note icon="mail" tone="muted" text="Queued: {oneLine(message.typed ?? message.text, 200)}" />
+  {:else if message.from === 'peer'}<Note icon="mail" tone="muted" text="Unread, from {message.sender}: {oneLine(message.typed ?? message.text, 200)}" />{/if}
 {/each}

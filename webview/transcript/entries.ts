@@ -53,3 +53,12 @@ export function argumentsText({ input }: Call): string {
     return input;
   }
 }
+
+/** Those of a call's arguments that are strings. */
+export function stringArguments({ input }: Call): Record<string, string | undefined> {
+  try {
+    return Object.fromEntries(Object.entries(JSON.parse(input) as object).filter(([, value]) => typeof value === 'string'));
+  } catch {
+    return {};
+  }
+}

@@ -22,7 +22,7 @@ it('no longer asks for the user once a later job has replaced a failed one', () 
 });
 
 it.each<[JobStatus, string[]]>([
-  [{ is: 'running' }, ['Stop']],
+  [{ is: 'running' }, ['Open Terminal in Worktree', 'Stop']],
   [held, ['Apply in Merge Editor', 'Retry', 'Discard']],
   [{ is: 'staged', verdict: 'passed' }, ['Accept', 'Reject']],
   [{ is: 'landed', verdict: 'passed' }, ['Undo']],

@@ -9,7 +9,7 @@ export function withJobs(statuses: Record<string, JobStatus>, state = emptyState
   const jobs = Object.keys(statuses).map((label) => ({
     id: `${label}${id}`, after: [], spec: { label, description: '', prompt: '', seat: 'builder', readOnly: false, files: [], dependsOn: [] },
   }));
-  apply(state, { type: 'dispatch.planned', dispatch: { id, parent, call: `call${id}`, context: '', notes: [] }, jobs, at: 0 });
+  apply(state, { type: 'dispatch.planned', dispatch: { id, parent, call: `call${id}`, context: '', notes: [], kind: 'task' }, jobs, at: 0 });
   for (const [label, status] of Object.entries(statuses)) apply(state, { type: 'job.moved', job: `${label}${id}`, status, at: 0 });
   return state;
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Message } from '../../../extension/protocol/messages';
-import { readDraft } from '../../../webview/frame/draft';
+import { readDraft } from '../../../webview/composer/draft';
 import { entriesOf, tailStart } from '../../../webview/transcript/entries';
 import { renderMarkdown } from '../../../webview/transcript/markdown';
 
