@@ -1,7 +1,6 @@
 <script lang="ts">
   import { LEAD } from '../extension/protocol/events';
   import { agentOf, nameOf } from '../extension/protocol/state';
-  import { oneLine } from '../extension/protocol/wording';
   import Board from './board/Board.svelte';
   import Composer from './composer/Composer.svelte';
   import Icon from './controls/Icon.svelte';
@@ -23,7 +22,7 @@
   const announcement = $derived.by(() => {
     const status = panel.run.turn?.status;
     if (question) return `${nameOf(panel.run, question.agent)} needs you: ${question.title}`;
-    return !status ? '' : status.is === 'running' ? 'The lead is working.' : `Run ${status.is}. ${oneLine(status.text, 300)}`;
+    return !status ? '' : status.is === 'running' ? 'The lead is working.' : `Run ${status.is}.`;
   });
 
   $effect(remember);

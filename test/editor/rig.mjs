@@ -29,6 +29,8 @@ const quietSettings = {
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
   'git.enabled': false,
+  'terminal.integrated.gpuAcceleration': 'off',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'files.autoSave': 'off',
   'editor.minimap.enabled': false,
   'security.workspace.trust.startupPrompt': 'never',
@@ -95,6 +97,7 @@ export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = fa
     FANOUT_HOME: join(folder, 'home'),
     FANOUT_TEST_MODEL: `http://127.0.0.1:${models.address().port}`,
     TMPDIR: writeFiles(join(folder, 'tmp'), {}),
+    HOME: writeFiles(join(folder, 'person'), {}),
     XDG_DATA_HOME: join(folder, 'data'),
   };
   const node = join(codeServer, 'bin/node');
@@ -134,7 +137,8 @@ export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = fa
     place: (name = 'project') => join(folder, `${++projects}`, name),
     userSettings: () => Object.assign({}, ...['User', 'Machine'].map((scope) => JSON.parse(readFileSync(join(folder, 'user', scope, 'settings.json'), 'utf8')))),
     /** A window on a new repository that holds `files`, or on what `query` names, such as `{ ew: true }` for no folder. */
-    async open({ files, query, settings, answers, page: options }) {
+    async open({ files, query, settings, keybindings = [], answers, page: options }) {
+      writeFiles(folder, { 'user/User/keybindings.json': JSON.stringify(keybindings) });
       script = answers;
       const project = files && makeRepository(this.place(), files);
       const window = windowOf(await newPage(settings, options), project);
@@ -170,7 +174,7 @@ function windowOf(page, project) {
     dialog: page.locator('.monaco-dialog-box'),
     toast: (text) => page.locator('.notification-toast', { hasText: text }),
     button: (name, within = panel) => within.getByRole('button', { name, exact: true }),
-    tab: (name) => panel.getByRole('tab', { name }).click(),
+    tab: (name, within = panel) => within.getByRole('tab', { name }).click(),
     card: (column, label) => panel.getByRole('region', { name: column }).getByRole('article', { name: label, exact: true }),
     read: (path) => (existsSync(join(project, path)) ? readFileSync(join(project, path), 'utf8') : undefined),
     write: (files) => writeFiles(project, files),

@@ -36,3 +36,9 @@ export function fanOut(children, { intro = 'I will split this up.', answer = 'Al
     ...Object.fromEntries(specs.map(([{ prompt }, replies]) => [prompt, replies])),
   });
 }
+
+/** The same script, with `heard()` for all that it has been sent. */
+export function overheard(answers) {
+  let heard = '';
+  return Object.assign((request) => ((heard += JSON.stringify(request)), answers(request)), { heard: () => heard });
+}

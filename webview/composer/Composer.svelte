@@ -45,7 +45,7 @@
   <div role="status" class={[draft.is !== 'invalid' && 'spoken']}>{#if draft.is === 'invalid'}<Note icon="error" tone="bad" text={draft.error} />{/if}</div>
   <div class="line small">
     <Select quiet label="Mode" value={modeChoiceOf(panel.run)} options={Object.entries(modeChoices).map(([choice, { title }]) => [choice, title])} onpick={pickMode} />
-    <Select quiet label="Children that the lead must use" value="{armed?.count ?? 0}" options={counts} onpick={(count) => send(Number(count) ? { type: 'arm', count: Number(count) } : { type: 'disarm' })} />
+    <Select quiet label="Children that the lead must use" value={String(armed?.count ?? 0)} options={counts} onpick={(count) => send(Number(count) ? { type: 'arm', count: Number(count) } : { type: 'disarm' })} />
     <button class="muted clip" title="Choose Model" aria-label="Model: {model}" onclick={() => ask({ type: 'step', step: 'chooseModel' })}>{model}</button>
     <span class="grow"></span>
     {#if working}<Button label="Stop All" icon="stop-circle" onpress={() => send({ type: 'stop' })} />{/if}

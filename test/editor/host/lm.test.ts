@@ -10,8 +10,8 @@ const question: ModelRequest = {
   tools: [{ name: 'read_file', description: 'Reads.', schema: { type: 'object' } }],
 };
 
-async function complete(request: ModelRequest, { delta = (_: string, text: string): unknown => text, signal = new AbortController().signal } = {}) {
-  const [chat] = await vscode.lm.selectChatModels({ vendor: 'scripted' });
+async function complete(request: ModelRequest, { id = 'model', delta = (_: string, text: string): unknown => text, signal = new AbortController().signal } = {}) {
+  const [chat] = await vscode.lm.selectChatModels({ vendor: 'scripted', id });
   return lmModel(chat!).complete(request, { alive() {}, delta }, signal);
 }
 
@@ -43,6 +43,16 @@ describe('the vscode.lm adapter', () => {
       { role: 'user', parts: [{ id: 'b', result: 'B' }, { id: 'a', result: 'A' }] },
       { role: 'user', parts: [{ text: 'Mail' }] },
     ] });
+  });
+
+  it('passes the temperature on, and an image only to a model that takes one', async () => {
+    await answerWith(({ temperature, messages }: any) => [{ text: `${temperature} ${messages.at(-1).parts[0].result}` }]);
+    const request: ModelRequest = { ...question, temperature: 0, messages: [
+      { role: 'assistant', finish: 'stop', parts: [{ type: 'call', id: 'a', name: 'read_file', input: '{}' }] },
+      { role: 'tool', call: 'a', name: 'read_file', text: 'A', failed: false, image: { mediaType: 'image/png', base64: 'AAAA' } },
+    ] };
+    assert.deepEqual((await complete(request, { id: 'other' })).message.parts, [{ type: 'text', text: '0 A<image/png>' }]);
+    assert.deepEqual((await complete(request)).message.parts, [{ type: 'text', text: '0 A\n(This model cannot be shown the image.)' }]);
   });
 
   it('offers no tools and takes no calls when the answer must be text', async () => {

@@ -4,7 +4,7 @@ const model = { id: 'model', name: 'Scripted', family: 'scripted', version: '1',
 
 function plainPart(part) {
   if (part instanceof vscode.LanguageModelToolCallPart) return { id: part.callId, name: part.name, input: part.input };
-  if (part instanceof vscode.LanguageModelToolResultPart) return { id: part.callId, result: part.content.map(({ value }) => value).join('') };
+  if (part instanceof vscode.LanguageModelToolResultPart) return { id: part.callId, result: part.content.map(({ value, mimeType }) => value ?? `<${mimeType}>`).join('') };
   return { text: part.value };
 }
 
@@ -23,12 +23,13 @@ async function* fromRig(request) {
 exports.activate = (context) => {
   let answer = fromRig;
   context.subscriptions.push(vscode.lm.registerLanguageModelChatProvider('scripted', {
-    provideLanguageModelChatInformation: () => [model],
+    provideLanguageModelChatInformation: () => [model, { ...model, id: 'other', name: 'Other', family: 'other', capabilities: { toolCalling: true, imageInput: true } }],
     provideTokenCount: async (_, text) => Math.ceil(JSON.stringify(text).length / 4),
     async provideLanguageModelChatResponse(_, messages, options, progress) {
       const request = {
         messages: messages.map(({ role, content }) => ({ role: role === vscode.LanguageModelChatMessageRole.Assistant ? 'assistant' : 'user', parts: content.map(plainPart) })),
         tools: (options.tools ?? []).map(({ name }) => name),
+        ...(options.modelOptions?.temperature !== undefined && { temperature: options.modelOptions.temperature }),
       };
       for await (const { error, text, id, name, input } of answer(request)) {
         if (error) throw new Error(error);

@@ -141,7 +141,7 @@ describe('a fan-out', () => {
     await window.panel.getByText('read_file README.md').waitFor();
     // Pressed from inside the page, since a slow machine could miss the three seconds from outside.
     await window.panel.locator('body').evaluate((body) => {
-      setInterval(() => body.querySelector('vscode-button[aria-label="Cancel"]')?.click(), 50);
+      setInterval(() => body.querySelector('[aria-label="Approval"] vscode-button[appearance="secondary"]')?.click(), 50);
     });
     ending.open();
     await window.panel.getByText('Answered in').waitFor();
@@ -156,7 +156,7 @@ describe('a fan-out', () => {
     await window.message('/team -n 0 go');
     await panel.getByText('"-n" needs a whole number').waitFor();
     await window.message('hello');
-    await panel.getByText('<img src="x"').waitFor();
+    await panel.locator('.markdown').getByText('<img src="x"').waitFor();
     assert.equal(await panel.locator('img, a:not([href^="https://example.com/"])').count(), 0);
   });
 });

@@ -1,0 +1,217 @@
+import assert from 'node:assert/strict';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'mocha';
+import { violationsIn } from '../axe.mjs';
+import { eventually, writeFiles } from '../rig.mjs';
+import { call, fanOut, gate, overheard, say, script, write } from '../script.mjs';
+import { windows } from './windows.mjs';
+
+const files = { 'README.md': '# Project\n', 'src/cart.js': 'one\ntwo\nthree\n', 'src/tax rates.js': '\n' };
+
+describe('the panel', () => {
+  const { open } = windows();
+
+  it('starts a plan as the user edited it, and ends with a timeline and a receipt', async () => {
+    const subagents = [
+      { label: 'api', prompt: 'Write the API.', files: ['api.js'] },
+      { label: 'docs', prompt: 'Write the docs.', files: ['docs.md'], dependsOn: ['api'] },
+      { label: 'extra', prompt: 'Write something extra.', files: ['extra.js'] },
+    ];
+    const answers = script({
+      lead: [call('task', { subagents })],
+      'Write the API in my words.': [write('api.js', 'edited\n')],
+      'Write the docs.': [write('docs.md', 'docs\n')],
+      'Write something extra.': [write('extra.js', 'extra\n')],
+      'Look around.': [write('look.txt', 'an explorer cannot write\n')],
+    });
+    const window = await open({ files, answers, settings: { 'fanout.budget.usd': 7 } });
+    const { panel, button, card, read } = window;
+    const field = (name) => panel.getByRole('textbox', { name, exact: true });
+    await window.command('Team: Show Job Board');
+    await window.message('build it');
+    await panel.getByRole('img', { name: 'Dependencies: docs after api' }).waitFor();
+    await panel.getByText('Budget left: $7.00').waitFor();
+
+    await button('Drop extra').click();
+    await button('Edit api').click();
+    await field('Prompt').fill('Write the API in my words.');
+    await panel.getByRole('combobox', { name: 'Model' }).selectOption('vscode/scripted/other');
+    await field('After').fill('docs');
+    await button('Save').click();
+    await button('Approve').click();
+    await panel.getByRole('alert').getByText(/cycle|circle/i).waitFor();
+    await button('Edit api').click();
+    await field('After').fill('');
+    await button('Save').click();
+    await button('Add Child').click();
+    await field('Label').fill('look');
+    await field('Prompt').fill('Look around.');
+    await panel.getByRole('combobox', { name: 'Seat' }).selectOption('explorer');
+    await button('Save').click();
+    await button('Approve').click();
+
+    await panel.getByRole('region', { name: 'Receipt' }).getByText('2 landed, 1 answered').waitFor();
+    assert.deepEqual(['api.js', 'docs.md', 'extra.js', 'look.txt'].map(read), ['edited\n', 'docs\n', undefined, undefined]);
+    await card('Planned fan-out', 'api').getByText('scripted/other').waitFor();
+    await window.tab('Timeline');
+    await panel.getByRole('img', { name: /^docs.*waiting.*thinking/ }).waitFor();
+    await panel.getByText(/Critical path: (api → docs|look)/).waitFor();
+  });
+
+  it("opens a running child's files, diff and terminal, and takes a message to it", async () => {
+    const working = gate();
+    const answers = overheard(fanOut({ maker: { replies: [
+      write('src/new.js', 'first\nsecond\n'),
+      [say('See `src/new.js:2`, [the secret](../outside.txt) and `src/link.txt`.'), working],
+    ] } }));
+    const window = await open({ files, answers });
+    const { page, panel, button } = window;
+    await window.forceFanOut('make it');
+    await working.reached;
+    writeFiles(join(window.project, '..'), { 'outside.txt': 'secret\n' });
+    symlinkSync(join(window.project, '../outside.txt'), join(window.project, 'src/link.txt'));
+    await window.tab('Sessions');
+
+    await button('the secret').click();
+    await panel.getByRole('alert').getByText('no file "../outside.txt"').waitFor();
+    await button('src/link.txt').click();
+    await panel.getByRole('alert').getByText('no file "src/link.txt"').waitFor();
+    await button('src/new.js:2').click();
+    await page.getByText('Ln 2, Col 1').waitFor();
+    assert.deepEqual(await window.lines(), ['first', 'second', '']);
+    assert.equal(window.read('src/new.js'), undefined);
+    await button('Open Diff').click();
+    await page.locator('.multiDiffEntry', { hasText: 'new.js' }).waitFor();
+
+    await button('Open Terminal in Worktree').click();
+    await page.locator('.terminal-wrapper.active', { hasText: 'part of this job' }).click();
+    await page.keyboard.type('echo mine > typed.txt && echo written-$((1+1))\n');
+    await page.locator('.terminal-wrapper.active', { hasText: 'written-2' }).waitFor();
+
+    await panel.getByRole('textbox', { name: 'Message to maker' }).fill('Mind the tax');
+    await button('Send').click();
+    await panel.getByText('Queued: Mind the tax').waitFor();
+    working.open();
+    await eventually(() => assert.equal(window.read('typed.txt'), 'mine\n'));
+    assert.match(answers.heard(), /Mind the tax/);
+  });
+
+  it('completes, remembers, queues and stops from the keyboard, and keeps its place while hidden', async () => {
+    const [first, second] = [gate(), gate()];
+    const long = Array.from({ length: 80 }, (_, line) => `Line ${line}.`).join('\n\n');
+    const answers = overheard(script({ lead: [[say(long), first], [second]] }));
+    const window = await open({ files, answers });
+    const { page, panel } = window;
+    const box = panel.getByRole('textbox', { name: 'Message to the lead' });
+    const holds = (text) => eventually(async () => assert.equal(await box.inputValue(), text));
+
+    await page.locator('.explorer-folders-view').getByText('README.md').click({ button: 'right' });
+    await eventually(async () => {
+      await page.getByRole('menuitem', { name: 'Add to Team Brief' }).click({ timeout: 2000 }).catch(() => undefined);
+      await box.waitFor({ timeout: 2000 });
+    });
+    await holds('@README.md ');
+    await box.fill('');
+    await window.openFile('cart.js');
+    await page.keyboard.press('Control+Alt+j');
+    await panel.locator('textarea:focus').waitFor();
+    await page.keyboard.type('/t');
+    await page.keyboard.press('Tab');
+    await panel.getByRole('option', { name: '--parts' }).waitFor();
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.press('Enter');
+    await holds('/team --parts ');
+    await box.fill('read @tax');
+    await panel.getByRole('option', { name: 'tax rates.js' }).waitFor();
+    await box.press('Enter');
+    await holds('read @"src/tax rates.js" ');
+    await box.press('Enter');
+    await first.reached;
+
+    await window.message('and this too');
+    await panel.getByText('Queued: and this too').waitFor();
+    await holds('');
+    await box.press('ArrowUp');
+    await holds('and this too');
+    await box.press('ArrowUp');
+    await holds('read @"src/tax rates.js" ');
+    first.open();
+    await second.reached;
+    assert.match(answers.heard(), /src\/tax rates\.js.*and this too/s);
+    await box.press('Escape');
+    await window.button('Resume Run').waitFor();
+
+    const area = panel.locator('.area');
+    const rests = (top) => eventually(async () => assert.equal(await area.evaluate((element) => element.scrollTop), top));
+    await area.evaluate((element) => new Promise((onscroll) => Object.assign(element, { onscroll: () => onscroll(), scrollTop: 300 })));
+    await window.command('View: Show Explorer');
+    await page.locator('.explorer-folders-view').waitFor();
+    await window.command('Team: Message the Lead');
+    await rests(300);
+    await panel.getByRole('tab', { name: 'Lead' }).press('ArrowRight');
+    await panel.getByRole('tab', { name: 'Board', selected: true }).press('ArrowLeft');
+    await rests(300);
+  });
+
+  it('carries plan mode through a question, a plan sent back, its approval and a checkpoint', async () => {
+    const answers = overheard(script({ lead: [
+      call('ask_user', { question: 'Which store?', options: ['SQLite', 'Files'] }),
+      call('ask_user', { question: 'Which name?' }),
+      call('submit_plan', { plan: '# First\n\nUse **one** table.' }),
+      call('submit_plan', { plan: '# Second\n\nUse two tables.' }),
+      write('schema.sql', 'two\n'),
+      say('## CHECKPOINT REACHED\n\nNext I drop the old table.'),
+      say('Dropped.'),
+    ] }));
+    const window = await open({ files, answers });
+    const { panel, button, chip } = window;
+    await window.command('Team: Choose Mode');
+    await window.pick('Root planner');
+    await chip.getByText('Team · Root planner').waitFor();
+    await window.command('Team: Message the Lead');
+    await panel.getByRole('combobox', { name: 'Children' }).selectOption('3');
+    await chip.getByText('Team ×3 · Root planner').waitFor();
+    await panel.getByRole('combobox', { name: 'Children' }).selectOption('0');
+    await panel.getByRole('combobox', { name: 'Mode' }).selectOption('plan');
+    await chip.getByText('Team · Plan').waitFor();
+
+    await window.message('add a store');
+    await button('SQLite').waitFor();
+    assert.deepEqual(await violationsIn(panel), []);
+    await button('SQLite').click();
+    await panel.getByRole('heading', { name: 'Which name?' }).waitFor();
+    await panel.getByRole('textbox', { name: 'Your answer' }).fill('Call it ledger');
+    await button('Answer').click();
+    await panel.getByRole('group', { name: 'The plan' }).locator('strong', { hasText: 'one' }).waitFor();
+    assert.deepEqual(await violationsIn(panel), []);
+    await panel.getByRole('textbox', { name: 'Comments on the plan' }).fill('Split the table');
+    await button('Send Back').click();
+    await panel.getByRole('heading', { name: 'Second' }).waitFor();
+    await button('Approve').click();
+    await button('Continue').click();
+    await panel.getByText('Dropped.', { exact: true }).waitFor();
+    assert.equal(window.read('schema.sql'), 'two\n');
+    assert.match(answers.heard(), /"result":"[^"]*SQLite.*Call it ledger.*Split the table/s);
+    assert.equal(await panel.getByRole('combobox', { name: 'Mode' }).inputValue(), 'normal');
+  });
+
+  it("shows a read-only child's proposal with the lead's answer", async () => {
+    const answers = script({
+      lead: [call('task', { subagents: [{ label: 'reader', prompt: 'Read the cart now.', readOnly: true }] }), call('answer_proposal', { id: 1, verdict: 'approved', comment: 'Good catch' }), call('collect', { waitMs: 60_000 })],
+      'Read the cart now.': [call('propose_change', { path: 'src/cart.js', line: 2, current: 'two', replacement: 'TWO', reason: 'It should shout.' })],
+    });
+    const window = await open({ files, answers, settings: { 'fanout.team': 'auto' } });
+    await window.command('Team: Message the Lead');
+    await window.panel.getByRole('combobox', { name: 'Mode' }).selectOption('root-planner');
+    await window.chip.getByText('Root planner').waitFor();
+    await window.message('review the cart');
+    await window.panel.getByText('Answered in').waitFor();
+    await window.tab('Sessions');
+    const proposal = window.panel.getByRole('article', { name: 'Proposal for src/cart.js' });
+    await proposal.getByText('+ TWO').waitFor();
+    await proposal.getByText(/approved/i).waitFor();
+    await window.button('src/cart.js:2', proposal).click();
+    await window.page.getByText('Ln 2, Col 1').waitFor();
+  });
+});
