@@ -132,6 +132,7 @@ export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = fa
 
   return {
     origin,
+    home: env.FANOUT_HOME,
     newPage,
     /** A path for a new project folder. */
     place: (name = 'project') => join(folder, `${++projects}`, name),
