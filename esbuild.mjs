@@ -1,5 +1,6 @@
 // Builds dist/extension.js and dist/cli.js. What they load with import() goes into dist/chunks, and is read only when needed.
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build, transform } from 'esbuild';
 
@@ -58,3 +59,10 @@ for (const name of ['tree-sitter.wasm', ...languages.map(({ grammar }) => `tree-
   fs.copyFileSync(path.join('node_modules/@vscode/tree-sitter-wasm/wasm', name), path.join('dist/grammars', name));
 }
 fs.copyFileSync('node_modules/@vscode/tree-sitter-wasm/LICENSE', 'dist/grammars/LICENSE');
+
+// Our own seats must keep to the prompt limit that users' seats are only warned about.
+const seats = await build({ entryPoints: ['extension/agent/seats.ts'], bundle: true, packages: 'external', platform: 'node', loader: { '.md': 'text' }, write: false });
+const loaded = { exports: {} };
+new Function('module', 'require', seats.outputFiles[0].text)(loaded, createRequire(import.meta.url));
+const oversized = loaded.exports.oversizedBuiltIns();
+if (oversized.length) throw new Error(oversized.join('\n'));

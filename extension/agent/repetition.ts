@@ -4,7 +4,9 @@ export const REPEATS_TO_WARN = 3;
 export const REPEATS_TO_ABORT = 5;
 const LONGEST_CYCLE = 4;
 
-const isWait = ({ name, input }: Call) => name === 'collect' || name === 'team_status' || (name === 'bash' && /"command"\s*:\s*"\s*sleep\s/.test(input));
+/** Sleeping, or looking in on children of whom one is still at work. */
+const isWait = ({ name, input }: Call, result = '') =>
+  ((name === 'collect' || name === 'team_status') && /(state="|\): )(running|repairing|queued|waiting|merging|checking)/.test(result)) || (name === 'bash' && /"command"\s*:\s*"\s*sleep\s/.test(input));
 
 /**
  * How many times running the latest step, or a short cycle of steps, has had the same results. Waits are left out.
@@ -12,7 +14,7 @@ const isWait = ({ name, input }: Call) => name === 'collect' || name === 'team_s
  */
 export function repeats(messages: Message[]): number {
   const results = new Map(messages.flatMap((message) => (message.role === 'tool' ? [[message.call, message.text] as const] : [])));
-  const steps = messages.flatMap((message) => (message.role === 'assistant' ? [callsOf(message).filter((call) => !isWait(call))] : []));
+  const steps = messages.flatMap((message) => (message.role === 'assistant' ? [callsOf(message).filter((call) => !isWait(call, results.get(call.id)))] : []));
   const latest = steps.at(-1);
   if (!latest?.length) return 0;
   const isDispatch = ({ name }: Call) => name === 'task';

@@ -2,7 +2,8 @@ import type { Command } from '../protocol/commands';
 import { type RunState, runSucceeded } from '../protocol/state';
 import type { Session } from '../team/session';
 import type { Invocation } from './arguments';
-import { progressLines, receiptLines } from './progress';
+import { Display } from './display';
+import { receiptLines } from './progress';
 import { answerQuestions } from './questions';
 import { print, printJson, tell } from './terminal';
 
@@ -12,21 +13,18 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Sends a command, and shows progress and asks questions until nothing is running. Returns whether the user interrupted it. */
 export async function attend(session: Session, command: Command, { switches }: Invocation): Promise<boolean> {
+  const display = switches.has('--json') ? undefined : new Display(session);
   let interrupted = false;
   const interrupt = () => {
     if (interrupted) process.exit(EXIT.interrupted);
     interrupted = true;
+    display?.hold(false);
     tell('\nStopping, and saving work. Interrupt again to quit at once.');
     void session.send({ type: 'stop' });
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
-  const stopAnswering = answerQuestions(session, switches.has('--yes'));
-  const unsubscribe = session.subscribe({
-    event(event) {
-      if (switches.has('--json')) printJson(event);
-      else for (const line of progressLines(session.state, event)) tell(line);
-    },
-  });
+  const stopAnswering = answerQuestions(session, switches.has('--yes'), (held) => display?.hold(held));
+  const unsubscribe = session.subscribe({ event: (event) => (display ? display.show(event) : printJson(event)) });
   try {
     await session.send(command);
     return await session.idle().then(() => interrupted);
@@ -34,6 +32,7 @@ export async function attend(session: Session, command: Command, { switches }: I
     await session.idle();
     unsubscribe();
     stopAnswering();
+    display?.close();
     for (const signal of SIGNALS) process.off(signal, interrupt);
   }
 }

@@ -1,6 +1,7 @@
+import { isOpen } from '../protocol/cards';
 import { LEAD, type RunEvent } from '../protocol/events';
 import { callsOf, textOf } from '../protocol/messages';
-import { currentJobs, hasUnlandedWork, type Job, jobOf, nameOf, type RunState } from '../protocol/state';
+import { atCheckpoint, currentJobs, hasUnlandedWork, type Job, jobOf, nameOf, type RunState } from '../protocol/state';
 import { activityText, callText, changesText, durationText, listText, oneLine, plural, statusText, usageText } from '../protocol/wording';
 import { indent } from './terminal';
 
@@ -35,6 +36,12 @@ export function progressLines(state: RunState, event: RunEvent): string[] {
       return event.landings.flatMap(({ agent }) => moved(agent));
     case 'write.ended':
       return event.done ? state.landings.filter(({ agent }) => state.jobs[agent]?.endedAt === event.at).flatMap(({ agent }) => moved(agent)) : [];
+    case 'mail.sent':
+      return event.message.sender ? [`[${event.message.sender}] to ${nameOf(state, event.agent)}: ${oneLine(event.message.typed ?? '', 120)}`] : [];
+    case 'cards.changed':
+      return event.cards.map(({ id, subject, status, owner }) => `[board] #${id} ${oneLine(subject, 80)}: ${status.replace('_', ' ')}${owner ? ` (${owner})` : ''}`);
+    case 'team.closed':
+      return ['The team has closed.'];
     case 'compacted':
       return [about(event.agent, 'summarised its conversation to fit the context window')];
     case 'activity':
@@ -47,14 +54,23 @@ export function progressLines(state: RunState, event: RunEvent): string[] {
 /** How the run stands, and what the user can do about it. */
 export function receiptLines(state: RunState): string[] {
   const { turn } = state;
-  const jobs = currentJobs(state).filter(({ depth }) => depth === 1);
+  const jobs = currentJobs(state).filter(({ depth, member, status }) => depth === 1 && !(member && status.is === 'answered'));
   const width = Math.max(...jobs.map(({ spec }) => spec.label.length));
   const lines = jobs.flatMap((job) => [
     `${job.spec.label.padEnd(width)}  ${jobText(job)}`,
     ...(job.status.is === 'held' && job.status.evidence ? [indent(job.status.evidence.split('\n').slice(-20).join('\n'))] : []),
     ...(job.work?.ignored.length ? [indent(`ignored by git, so not landed: ${listText(job.work.ignored)}`)] : []),
   ]);
-  if (turn) lines.push(`${durationText((turn.endedAt ?? Date.now()) - turn.startedAt)}, ${plural(turn.usage.requests, 'request')}, ${usageText(turn.usage)}. Run ${state.run}.`);
+  const open = Object.values(state.cards).filter((card) => card.run === state.run && (isOpen(card) || card.status === 'failed'));
+  if (open.length) lines.push(`Unfinished on the board: ${listText(open.map(({ id, status }) => `#${id} (${status.replace('_', ' ')})`))}. See "fanout board".`);
+  if (turn) {
+    const { usage, startedAt, endedAt = Date.now() } = turn;
+    const worked = Object.values(state.jobs).reduce((sum, job) => sum + (!job.delivery && job.startedAt && job.startedAt >= startedAt ? (job.endedAt ?? endedAt) - job.startedAt : 0), 0);
+    const time = `${durationText(endedAt - startedAt)}${worked ? ` (children: ${durationText(worked)} in all)` : ''}`;
+    const cached = usage.cacheRead ? `, ${Math.round((100 * usage.cacheRead) / usage.input)}% of input from cache` : '';
+    lines.push(`${time}, ${plural(usage.requests, 'request')}, ${usageText(usage)}${cached}. Run ${state.run}.`);
+  }
+  if (atCheckpoint(state)) lines.push('The lead has stopped at a checkpoint. Answer it with "fanout reply <text>".');
   if (state.landings.some(({ to }) => to === 'stage')) lines.push('Staged work awaits you: "fanout diff <label>", then "fanout accept", "fanout reject" or "fanout comment".');
   if (jobs.some((job) => hasUnlandedWork(job) && job.status.is !== 'staged')) lines.push('Work that did not land is saved: see "fanout diff <label>" and "fanout retry <label>".');
   if (turn?.status.is === 'paused' || turn?.status.is === 'stopped') lines.push('Carry on with "fanout resume".');

@@ -2,7 +2,7 @@
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 /** Text from models and repositories must not steer the terminal. */
-const printable = (text: string) => text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+export const printable = (text: string) => text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** Results go to stdout. */
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);

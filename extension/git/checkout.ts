@@ -29,6 +29,8 @@ export interface Listing {
   /** Tracked files whose changes the user's index hides: assume-unchanged, and outside a sparse checkout. */
   hidden: RawPath[];
   submodules: { path: RawPath; present: boolean }[];
+  /** The index holds a conflict, as after a failed `git stash pop`. */
+  unmerged: boolean;
   /** Repositories inside the checkout that are not submodules. */
   nested: RawPath[];
 }
@@ -104,7 +106,7 @@ export class Checkout {
   }
 
   async list(): Promise<Listing> {
-    const listing: Listing = { files: new Set(), untracked: [], hidden: [], submodules: [], nested: [] };
+    const listing: Listing = { files: new Set(), untracked: [], hidden: [], submodules: [], unmerged: false, nested: [] };
     await this.listInto(listing, '');
     return listing;
   }
@@ -124,7 +126,8 @@ export class Checkout {
       } else {
         listing.files.add(file);
         if (untracked) listing.untracked.push(file);
-        else if (line[0] !== 'H' && line[0] !== 'M') listing.hidden.push(file);
+        else if (line[0] === 'M') listing.unmerged = true;
+        else if (line[0] !== 'H') listing.hidden.push(file);
       }
     }
     await Promise.all(present.map((submodule) => this.listInto(listing, `${submodule}/`)));

@@ -4,6 +4,7 @@ import type { Buffers } from '../protocol/buffers';
 import { Problem } from '../protocol/problem';
 import { CardFile } from '../store/cards';
 import { Consents } from '../store/consents';
+import { readText } from '../store/files';
 import { stateFolder } from '../store/home';
 import { Runs } from '../store/journal';
 import { withLock } from '../store/lock';
@@ -44,6 +45,15 @@ export class Repository {
       throw new Problem('settings', `Fanout's state folder ${home} is inside the repository, so it would snapshot itself. Have git ignore it, or set FANOUT_HOME to a folder elsewhere.`);
     }
     return new Repository(checkout, home, buffers);
+  }
+
+  /** The run whose write to the checkout has begun and not ended, which whoever comes next must settle. */
+  writer(): string | undefined {
+    return readText(path.join(this.folder, 'writer')) || undefined;
+  }
+
+  markWriter(run: string | undefined): void {
+    fs.writeFileSync(path.join(this.folder, 'writer'), run ?? '');
   }
 
   /** Only one window or process at a time writes to a checkout. */

@@ -83,7 +83,7 @@ export class Snapshots {
     const located = this.shadow.checkout.position();
     await Promise.allSettled([pending, recorded, located]);
     const [listing, { tree, leftOut }, position] = await Promise.all([pending, recorded, located]);
-    return { ...position, listing, leftOut, tree: await this.withUnsaved(tree, listing) };
+    return { ...position, operation: position.operation ?? (listing.unmerged ? 'merge' : undefined), listing, leftOut, tree: await this.withUnsaved(tree, listing) };
   }
 
   private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<{ tree: string; leftOut: string[] }> {

@@ -40,9 +40,12 @@ export class Supplies {
     await walk(to, (file, stats) => {
       if (stats.isSymbolicLink()) {
         const target = fs.readlinkSync(file);
-        if (!target.startsWith(checkout + path.sep) && target !== checkout) return;
+        const original = path.resolve(path.dirname(from + file.slice(to.length)), target);
+        const inside = original === checkout || original.startsWith(checkout + path.sep);
+        // An absolute link into the checkout would lead to the user's code, and a relative one out of it to nothing.
+        if (inside !== path.isAbsolute(target) || (!inside && original.startsWith(from + path.sep))) return;
         fs.unlinkSync(file);
-        fs.symlinkSync(root + target.slice(checkout.length), file, 'junction');
+        fs.symlinkSync(inside ? root + original.slice(checkout.length) : original, file, 'junction');
       } else if (stats.isFile() && stats.size < 1e6 && namesLocations(file, python)) {
         const bytes = fs.readFileSync(file);
         if (bytes.includes(checkout) && !bytes.includes(0)) fs.writeFileSync(file, bytes.toString().replaceAll(checkout, () => root));

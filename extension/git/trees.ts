@@ -96,15 +96,22 @@ export async function readFile(shadow: Shadow, tree: string, file: string): Prom
 export const patch = (shadow: Shadow, before: string, after: string, { binary = true } = {}): Promise<Buffer> =>
   shadow.git.run(['diff-tree', '-r', binary ? '--binary' : '--patch', '--find-renames', before, after]);
 
-/** Those of the conflicts in `marked` that `tree` leaves as they were, or with more marker lines than `base` has. */
+/** Our markers carry a commit id. The divider does not, and is also how some documents underline a heading. */
+const LABELLED = /^(<{7,}|\|{7,}|>{7,}) [0-9a-f]{7,}/gm;
+const OPENER = /^<{7,} [0-9a-f]{40}/gm;
+const DIVIDER = /^={7}\r?$/gm;
+
+/** The paths at which `tree` leaves a conflict of `marked` as it was, or holds markers that `base` does not. */
 export async function unresolved(shadow: Shadow, base: string, marked: Merge, tree: string): Promise<string[]> {
   if (!marked.conflicts.length) return [];
-  const touched = new Set((await diff(shadow, marked.tree, tree)).map(({ file }) => file.path));
-  const markers = async (side: string, file: string) => (await readFile(shadow, side, file))?.toString('latin1').match(/^(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)/gm)?.length ?? 0;
-  const left = [];
-  for (const file of marked.conflicts) if (!touched.has(file) || (await markers(tree, file)) > (await markers(base, file))) left.push(file);
-  // A conflicted file may also have been moved or copied, markers and all. Ours carry a commit id.
-  const elsewhere = [...touched].filter((file) => !marked.conflicts.includes(file));
-  for (const file of elsewhere) if (/^[<>]{7} [0-9a-f]{40}/m.test((await readFile(shadow, tree, file))?.toString('latin1') ?? '')) left.push(file);
+  const touched = (await diff(shadow, marked.tree, tree)).map(({ file }) => file.path);
+  const left = marked.conflicts.filter((file) => !touched.includes(file));
+  // A conflicted file may also have been moved or copied, markers and all.
+  for (const file of touched) {
+    const [was, conflicted, now] = (await Promise.all([base, marked.tree, tree].map((side) => readFile(shadow, side, file)))).map((bytes) => bytes?.toString('latin1'));
+    const count = (text: string | undefined, marker: RegExp) => text?.match(marker)?.length ?? 0;
+    const dividerLeft = marked.conflicts.includes(file) && count(now, DIVIDER) > count(conflicted, DIVIDER) - count(conflicted, OPENER);
+    if (dividerLeft || count(now, LABELLED) > count(was, LABELLED)) left.push(file);
+  }
   return left;
 }

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ifPresent, readText, removeTree, replaceFile } from '../store/files';
+import { ifPresent, readText, removeTree, replaceFile, walk } from '../store/files';
 import { Git, isWithin, onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import { fingerprint, type Supplies } from './supplies';
@@ -12,13 +12,22 @@ const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignor
 const SlotRecord = z.object({
   /** Whose unsaved work the tree may hold. Such a worktree is never reset. */
   owner: z.string().optional(),
+  /** Commands have run in it since it was reset. */
+  used: z.boolean().optional(),
+  /** Tracked files that `setup` changed, with their prints. They are no part of the work while they stay so. */
+  setUp: z.record(z.string(), z.string()).default({}),
   /** What was copied in or made by `setup`, which is never part of the work. A finished copy has the prints of its source and itself. */
   supplied: z.record(z.string(), z.object({ source: z.string(), copy: z.string() }).nullable()).default({}),
 });
 
-/** What is written on a slot. */
+/** What is written on a slot. One whose record a power loss has wrecked is left alone until it is cleaned up. */
 export function recordOf(slot: string): z.infer<typeof SlotRecord> {
-  return SlotRecord.parse(JSON.parse(readText(path.join(slot, 'slot.json')) ?? '{}'));
+  const text = readText(path.join(slot, 'slot.json')) ?? '{}';
+  try {
+    return SlotRecord.parse(JSON.parse(text));
+  } catch {
+    return SlotRecord.parse({ owner: 'unknown' });
+  }
 }
 
 /** One slot of the pool: a working tree of the shadow repository, with its own git, temp and cache folders. */
@@ -64,6 +73,13 @@ export class Worktree {
     fs.writeFileSync(path.join(this.gitFolder, 'HEAD'), 'ref: refs/heads/fanout\n');
     await this.git.run(['read-tree', '--reset', '-u', tree]);
     if (used) await this.git.run(['clean', '-ffdxq']);
+    if (!this.record.used) return;
+    // Git never cleans away a repository that was made inside a tracked folder.
+    const nested: string[] = [];
+    await walk(this.root, (file) => path.basename(file) === '.git' && path.dirname(file) !== this.root && nested.push(file));
+    await Promise.all(nested.map(removeTree));
+    Object.assign(this.record, { used: undefined, setUp: {} });
+    this.writeRecord();
   }
 
   /** Hands it to someone: git in it then shows changes against `base`, on top of the user's history. */
@@ -90,8 +106,8 @@ export class Worktree {
     return [...add, ...remove].map(toText);
   }
 
-  /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
-  async save(): Promise<{ tree: string; ignored: string[] }> {
+  /** Stores what it holds now. `ignored` is what was written there and cannot be stored; `written` are the paths that file tools wrote. */
+  async save(written: string[] = []): Promise<{ tree: string; ignored: string[] }> {
     let status = await this.scan();
     // Git would store a folder with a repository in it as a bare pointer, without its files.
     for (let nested; (nested = status.add.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
@@ -101,7 +117,10 @@ export class Worktree {
     const ignored = status.ignored.map(toText);
     for (const [supply, prints] of Object.entries(this.record.supplied)) {
       const file = path.join(this.root, supply);
-      if (prints && ifPresent(() => fs.lstatSync(file))?.isFile() && (await fingerprint(file)) !== prints.copy) ignored.push(supply);
+      const edited = written.filter((other) => isWithin(other, supply));
+      // Tools keep caches among installed packages, so a change there says nothing.
+      const compared = prints && !edited.length && path.basename(supply) !== 'node_modules' && !fs.existsSync(path.join(file, 'pyvenv.cfg'));
+      ignored.push(...edited, ...(compared && (await fingerprint(file)) !== prints.copy ? [supply] : []));
     }
     return { tree: await this.git.text(['write-tree']), ignored };
   }
@@ -114,6 +133,7 @@ export class Worktree {
       const [state, file] = [line[1], line.slice(3)];
       if (state === ' ' || file.endsWith('.fanout-tmp')) continue;
       if ((state === '?' || state === '!') && supplied.some((supply) => isWithin(toText(file), supply))) continue;
+      if (Object.hasOwn(this.record.setUp, file) && this.record.setUp[file] === this.printOf(file)) continue;
       status[state === '!' ? 'ignored' : state === 'D' ? 'remove' : 'add'].push(file);
     }
     return status;
@@ -121,6 +141,8 @@ export class Worktree {
 
   /** Puts the user's ignored dependencies in place: the copy from an earlier lease if neither side has changed, else a new one. */
   async supply(supplies: Supplies): Promise<void> {
+    this.record.used = true;
+    this.writeRecord();
     for (const supply of await supplies.list()) {
       const target = path.join(this.root, supply);
       const parked = this.parkingOf(supply);
@@ -141,13 +163,21 @@ export class Worktree {
     }
   }
 
-  /** Runs `setup`, and keeps the new files that it makes out of the work. */
+  /** Runs `setup`, and keeps what it makes and changes out of the work. */
   async setUp(setup: () => Promise<void>): Promise<void> {
-    const untracked = async () => (await this.git.paths(STATUS)).filter((line) => /^[?!]/.test(line)).map((line) => toText(line.slice(3)).replace(/\/$/, ''));
-    const before = new Set(await untracked());
+    const before = new Set(await this.git.paths(STATUS));
     await setup();
-    for (const file of await untracked()) if (!before.has(file)) this.record.supplied[file] ??= null;
+    for (const line of (await this.git.paths(STATUS)).filter((entry) => !before.has(entry))) {
+      const file = line.slice(3);
+      if (/^[?!]/.test(line)) this.record.supplied[toText(file).replace(/\/$/, '')] ??= null;
+      else this.record.setUp[file] = this.printOf(file);
+    }
     this.writeRecord();
+  }
+
+  private printOf(file: RawPath): string {
+    const stats = ifPresent(() => fs.lstatSync(onDisk(this.root, file), { bigint: true }));
+    return `${stats?.size}:${stats?.ctimeNs}`;
   }
 
   /** Moves finished copies out of the tree, so that a reset spares them and the next child finds nothing of the last one's. */

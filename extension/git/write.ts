@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
-import { ifPresent, pacer } from '../store/files';
+import { ifPresent, pacer, readText, replaceFile } from '../store/files';
 import { onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import type { Change, Entry } from './trees';
@@ -14,8 +14,6 @@ export class CheckoutWriter {
   private readonly root: string;
   private blobs = new Map<string, Buffer>();
   private unsaved = new Map<string, Uint8Array>();
-  /** The permissions of the files that were deleted, for putting them back. */
-  private readonly permissions = new Map<RawPath, number>();
 
   constructor(private readonly shadow: Shadow, private readonly changes: Change[], private readonly buffers?: Buffers) {
     this.root = shadow.checkout.root;
@@ -37,7 +35,11 @@ export class CheckoutWriter {
     const removed = new Set(deletions.map(({ raw }) => raw));
     for (const change of again ? [] : ordered) {
       if (change.after && !change.before && (vacated.has(change.raw.toLowerCase()) || lineage(change.raw).some((part) => removed.has(part)))) continue;
-      if (this.stateOf(change) === 'other') return change.raw;
+      const state = this.stateOf(change);
+      // A file that is there already is the user's, even if it is the same: undoing would delete it.
+      if (state === 'other' || (state === 'after' && !change.before)) return change.raw;
+      // What is overwritten may be only borrowed, and undo needs it after the user has pruned.
+      if (change.before) this.shadow.store('blob', this.bytesOf(change.before));
       await pause();
     }
 
@@ -68,7 +70,7 @@ export class CheckoutWriter {
       this.unsaved.set(document, this.bytesOf(after));
       if (before.mode !== after.mode) fs.chmodSync(document, withMode(fs.statSync(document).mode, after));
     } else if (after) return this.create(change, after);
-    else this.delete(raw);
+    else this.delete(raw, before as Entry);
     return state;
   }
 
@@ -98,7 +100,7 @@ export class CheckoutWriter {
     const folder = path.posix.dirname(raw);
     const temp = onDisk(this.root, `${folder}/.landing.fanout-tmp`);
     const old = ifPresent(() => fs.lstatSync(location));
-    const permissions = old?.isFile() ? old.mode : this.permissions.get(raw);
+    const permissions = old?.isFile() ? old.mode : this.privateMode(raw, entry);
     fs.mkdirSync(onDisk(this.root, folder), { recursive: true });
     fs.rmSync(temp, { force: true });
     try {
@@ -118,9 +120,20 @@ export class CheckoutWriter {
     }
   }
 
-  private delete(raw: RawPath): void {
+  /** A private file stays private when it is renamed or brought back. Git keeps no such mode, so deleting one leaves a note by its path and content. */
+  private privateMode(raw: RawPath, entry: Entry): number | undefined {
+    const mode = this.notesOf(raw, entry).map(readText).find(Boolean);
+    return mode ? withMode(Number(mode), entry) : undefined;
+  }
+
+  private notesOf(raw: RawPath, { id }: Entry): string[] {
+    return [this.shadow.idOf('commit', Buffer.from(raw, 'latin1')), id].map((name) => path.join(this.shadow.folder, 'private', name));
+  }
+
+  private delete(raw: RawPath, entry: Entry): void {
     const location = onDisk(this.root, raw);
-    this.permissions.set(raw, fs.lstatSync(location).mode);
+    const { mode } = fs.lstatSync(location);
+    if (!(mode & 0o004)) for (const note of this.notesOf(raw, entry)) replaceFile(note, String(mode & 0o777));
     fs.unlinkSync(location);
     for (const folder of lineage(raw).slice(0, -1).reverse()) {
       try {

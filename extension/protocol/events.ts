@@ -93,7 +93,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('job.overlapped', { jobs: z.array(job), path: z.string() }),
 
   /** Journaled before the first file is written, so that a crash can finish it or roll it back. */
-  event('write.started', { before: Tree, after: Tree, landings: z.array(Landing), undoes: z.array(z.number()) }),
+  event('write.started', { before: Tree, after: Tree, branch: z.string(), landings: z.array(Landing), undoes: z.array(z.number()) }),
   event('write.ended', { done: z.boolean() }),
   /** Landings that need no writing: staged, committed to `branch`, or the lead's own edits. */
   event('landed', { landings: z.array(Landing), branch: z.string().optional() }),

@@ -113,5 +113,7 @@ export const Landing = z.object({
   after: Tree,
   files: z.array(FileChange),
   verdict: Verdict,
+  /** These files changed while a command of the lead's ran, which the user may have done. Undo asks first. */
+  unsure: z.boolean().optional(),
 });
 export type Landing = z.infer<typeof Landing>;

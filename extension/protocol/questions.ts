@@ -20,7 +20,7 @@ export const Question = z.object({
     'network',
     /** Let the lead run this outside the sandbox? */
     'outside',
-    /** Write files that take effect later, outside the sandbox? */
+    /** Change files that take effect later, outside the sandbox, or whose latest edits may be the user's? */
     'sensitive',
     /** Land although the project's check also fails without the jobs? */
     'red-base',

@@ -170,7 +170,7 @@ function change(state: RunState, event: RunEvent): void {
       return;
 
     case 'write.started':
-      state.writing = { before: event.before, after: event.after, landings: event.landings, undoes: event.undoes };
+      state.writing = { before: event.before, after: event.after, branch: event.branch, landings: event.landings, undoes: event.undoes };
       for (const { id } of event.landings) state.last.landing = Math.max(state.last.landing, id);
       return;
     case 'write.ended':

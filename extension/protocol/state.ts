@@ -118,7 +118,7 @@ export interface RunState {
   /** In force, oldest first. `turn` is the `from` of the turn in which it landed. */
   landings: (Landing & { turn: number })[];
   /** A write to the checkout that has started and not ended. */
-  writing?: { before: string; after: string; landings: Landing[]; undoes: number[] };
+  writing?: { before: string; after: string; branch: string; landings: Landing[]; undoes: number[] };
   /** The highest ids given out so far. */
   last: { question: number; landing: number };
   usage: Usage;
@@ -176,10 +176,10 @@ export function dependenciesOf(state: RunState, job: Job): Job[] {
 /** It has changes that are saved, and that nobody has taken or turned down. */
 export const hasUnlandedWork = ({ status, work }: Job): boolean => !!work?.files.length && !['landed', 'discarded', 'undone'].includes(status.is);
 
-/** The lead answered, every job succeeded or was replaced by one that did, and none of the run's cards is open or failed. */
+/** The lead answered, every job that was approved succeeded or was replaced by one that did, and none of the run's cards is open or failed. */
 export const runSucceeded = (state: RunState): boolean =>
   state.turn?.status.is === 'answered' &&
-  currentJobs(state).every((job) => hasSucceeded(job) || job.status.is === 'idle') &&
+  currentJobs(state).every((job) => hasSucceeded(job) || job.status.is === 'idle' || (job.status.is === 'discarded' && !job.approved)) &&
   Object.values(state.cards).every(({ run, status }) => run !== state.run || status === 'completed' || status === 'cancelled');
 
 export const nextJobId = (state: RunState, ahead = 0): string => `j${Object.keys(state.jobs).length + 1 + ahead}`;

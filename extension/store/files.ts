@@ -25,7 +25,14 @@ export function replaceFile(file: string, content: string | Uint8Array): void {
 }
 
 /** Links inside it are removed, not followed. */
-export const removeTree = (folder: string): Promise<void> => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+export async function removeTree(folder: string): Promise<void> {
+  const remove = () => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(async () => {
+    // Some tools, Go among them, make their folders read-only.
+    await walk(folder, (file, stats) => stats.isDirectory() && fs.chmodSync(file, 0o700));
+    await remove();
+  });
+}
 
 export const isDiskFull = (error: unknown): boolean => /\bENOSPC\b|\bEDQUOT\b|No space left on device|Disk quota exceeded/.test(messageOf(error));
 

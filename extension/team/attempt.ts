@@ -1,13 +1,13 @@
 import type { Ending } from '../agent/harness';
 import { prompt } from '../agent/prompts';
 import { canWrite, type Seat } from '../agent/seats';
-import { tokensOf } from '../protocol/messages';
 import { messageOf, Problem } from '../protocol/problem';
 import { agentOf, type Job } from '../protocol/state';
 import { countText } from '../protocol/wording';
 import { hearLenses, isCouncil } from './advisers';
 import { Bench } from './bench';
 import { briefing } from './briefing';
+import { exhaustedBudget } from './budget';
 import { judge } from './judging';
 import type { Team } from './team';
 import type { Post } from './tools/gated';
@@ -90,7 +90,8 @@ export class Attempt {
       brief: () => [...new Set([job.ownFrom, job.attemptFrom])].flatMap((index) => agent.messages[index] ?? []).map((message) => (message.role === 'user' ? message.text : '')).join('\n\n'),
       limit: (steps) => {
         if (steps >= seat.steps) return `the step cap of ${seat.steps}`;
-        return tokensOf(agent.usage) >= (spec.budgetTokens ?? Infinity) ? `the budget of ${countText(spec.budgetTokens ?? 0)} tokens` : undefined;
+        const budget = exhaustedBudget(state, job);
+        return budget === undefined ? undefined : `the budget of ${countText(budget)} tokens`;
       },
       place: () => inBench().place,
       scratch: seat.throwaway ? () => inBench().scratch() : undefined,

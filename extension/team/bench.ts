@@ -19,6 +19,7 @@ export class Bench {
   private spare?: { worktree: Promise<Worktree>; place: Promise<Place> };
   /** It may differ from what it started with. */
   private changed: boolean;
+  private readonly written = new Set<string>();
   /** The host's own git commands in it, which must not overlap. */
   private readonly gitWork = new Serial();
 
@@ -41,6 +42,7 @@ export class Bench {
     const { team: { board }, job } = this;
     this.changed = true;
     const result = await action();
+    if (path) this.written.add(path);
     if (path) board.noteChanges(job, [path]);
     else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;
@@ -57,7 +59,7 @@ export class Bench {
     const { team: { repository, ledger }, job } = this;
     const worktree = await this.leased.catch(() => undefined);
     if (!worktree || !this.changed) return [];
-    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree));
+    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, [...this.written]));
     this.changed = false;
     return conflicts;
   }
@@ -80,9 +82,11 @@ export class Bench {
       const { tree: base, snapshot } = await team.destination.current();
       const merged = job.start ? await merge(shadow, job.start.base, base, job.start.tree) : { tree: base, conflicts: [] };
       team.destination.reportLeftOut(snapshot);
+      // A job that waited its turn is for the same branch as its siblings, wherever the user has gone since.
+      const branch = job.branch ?? team.state.dispatches[job.dispatch - 1]?.jobs.map((id) => team.state.jobs[id]?.branch).find(Boolean) ?? snapshot.branch;
       if (!merged.conflicts.length) {
         shadow.keep(team.run, `${job.id}-start`, base, merged.tree);
-        team.ledger.emit({ type: 'job.based', job: job.id, start: { base, ...merged }, branch: job.work?.files.length ? (job.branch as string) : snapshot.branch });
+        team.ledger.emit({ type: 'job.based', job: job.id, start: { base, ...merged }, branch });
       }
     }
     const { base, tree } = job.start as Start;

@@ -1,6 +1,6 @@
 import { LEAD } from '../protocol/events';
 import { tokensOf } from '../protocol/messages';
-import type { Turn } from '../protocol/state';
+import { agentOf, type Job, type RunState, type Turn } from '../protocol/state';
 import { countText, plural, usageText } from '../protocol/wording';
 import type { Approvals } from './approvals';
 import { Halt, unlessAborted } from './interruptions';
@@ -21,6 +21,14 @@ export function capReached({ usage, settings, allowance }: Pick<Turn, 'usage' | 
     if (reserved.reduce((sum, spend) => sum + spend[kind], spent[kind]) >= cap) return `${words[kind](cap)} (budget.${kind})`;
   }
   return undefined;
+}
+
+/** The `budgetTokens` of this job, or of one that it works for, which that job and its helpers have spent. */
+export function exhaustedBudget(state: RunState, job?: Job): number | undefined {
+  if (!job) return undefined;
+  const spent = ({ id }: Job): number => Object.values(state.jobs).reduce((sum, other) => sum + (other.parent === id ? spent(other) : 0), tokensOf(agentOf(state, id).usage));
+  const { budgetTokens } = job.spec;
+  return budgetTokens !== undefined && spent(job) >= budgetTokens ? budgetTokens : exhaustedBudget(state, state.jobs[job.parent]);
 }
 
 /** Admits the requests of the whole tree. Near the cap it lets them out one at a time, so that many children cannot overshoot it together. */

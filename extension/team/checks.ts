@@ -36,7 +36,8 @@ export class Checks {
       const place = worktreePlace(team, worktree, signal, (output) => (setup = `${output}\n`), incoming);
       const { is, output } = await this.run(place, team.settings.verify, signal);
       const result = { is, output: setup + output };
-      this.results.set(tree, result);
+      // A job's red may be a flake, so it is run again when the job comes back.
+      if (is === 'passed' || !incoming.length) this.results.set(tree, result);
       return result;
     } finally {
       team.repository.pool.release(worktree);

@@ -43,9 +43,9 @@ export class Crew {
   }
 
   /** `origin` names the call, which then makes one card however often it is run. */
-  addCard(agent: string, change: CardChange, origin?: string): Card {
+  addCard(agent: string, change: CardChange, origin: string): Card {
     return this.team.cards.change((cards) => [
-      Object.values(cards).find((card) => origin && card.origin === origin) ?? { ...createCard(cards, this.actor(agent), change), origin },
+      Object.values(cards).find((card) => card.origin === origin) ?? { ...createCard(cards, this.actor(agent), change), origin },
     ])[0] as Card;
   }
 

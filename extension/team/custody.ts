@@ -97,6 +97,7 @@ export class Custody {
       else {
         await this.rested();
         const repository = await this.repository();
+        await this.settleTornWrite(repository, settings);
         const owned = await this.own(repository);
         this.shift = new Shift((team = new Team(this.host, repository, this.ledger, settings, this.memo)), owned, pending);
         await team.destination.recover();
@@ -120,6 +121,23 @@ export class Custody {
     const { turn, jobs } = this.state;
     if (this.team && (turn?.status.is === 'running' || Object.values(jobs).some(isLive))) throw new Problem('refused', 'The team is still working. Wait for it, or stop it first.');
     await this.rested();
+  }
+
+  /** Nothing builds on a checkout that another run's crash left half written. */
+  private async settleTornWrite(repository: Repository, settings: Settings): Promise<void> {
+    const { runs } = repository;
+    const run = repository.writer();
+    if (!run || run === this.state.run || runs.isOwned(run) || !runs.ids().includes(run)) return;
+    const ledger = await Ledger.load(runs, run, (event) => event.type === 'notice' && this.ledger.notice(event.level, event.text));
+    const journal = ledger.state.writing && runs.own(run, ledger.length);
+    if (!journal) return;
+    ledger.attach({ journal, failed: () => undefined });
+    try {
+      ledger.notice('info', `Settling a landing of run ${run} that was cut short.`);
+      await new Team(this.host, repository, ledger, settings, this.memo).destination.recover();
+    } finally {
+      ledger.detach();
+    }
   }
 
   /** Takes the run's lock, first catching up with whatever another process has added. */

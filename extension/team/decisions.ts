@@ -98,11 +98,17 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
   const last = landed.at(-1);
   // The lead's edits in one turn, with no job landing between them, count as one landing.
   const sinceOthers = landed.slice(landed.findLastIndex(({ agent, turn }) => agent !== LEAD || turn !== last?.turn) + 1);
-  const chosen = job ? landed.filter(({ agent }) => agent === job) : all ? landed : sinceOthers.length ? sinceOthers : landed.filter(({ agent }) => agent === last?.agent);
-  if (!chosen.length) {
+  const wanted = job ? landed.filter(({ agent }) => agent === job) : all ? landed : sinceOthers.length ? sinceOthers : landed.filter(({ agent }) => agent === last?.agent);
+  if (!wanted.length) {
     const elsewhere = state.landings.some(({ to }) => to === 'branch') ? ` Its work is on the branch ${team.destination.branch}.` : '';
     throw refuse(`There is nothing to undo: ${job ? nameOf(state, job) : 'this run'} has no changes in the checkout.${elsewhere}`);
   }
+  const doubtful = [...new Set(wanted.flatMap(({ unsure, files }) => (unsure ? files.map(({ path }) => path) : [])))];
+  const title = "These changed while a command of the lead's ran, so some of the edits may be yours. Take them back too?";
+  const spared = doubtful.length > 0 && (await team.approvals.ask(LEAD, { kind: 'sensitive', title, detail: doubtful.join('\n') }, team.signal)).choice === 'no';
+  const chosen = wanted.filter(({ unsure }) => !unsure || !spared);
+  if (spared) ledger.notice('info', `Left as they are: ${listText(doubtful)}.`);
+  if (!chosen.length) return;
   const files = chosen.flatMap((landing) => landing.files);
   await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
     let { tree } = now;

@@ -104,7 +104,8 @@ export class Destination {
     const changes = known ?? (await diff(repository.shadow, before, after));
     // What the write replaces stays reachable, so that even an undo can be taken back by hand.
     if (undoes.length) repository.shadow.keep(this.team.run, `undo-${undoes.join('-').slice(0, 40)}`, before, after);
-    ledger.emit({ type: 'write.started', before, after, landings: this.number(arrivals, 'checkout'), undoes });
+    repository.markWriter(this.team.run);
+    ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Snapshot).branch, landings: this.number(arrivals, 'checkout'), undoes });
     const stale = await this.finish(changes, false);
     const installers = stale ? [] : installersFor(changes.map(({ file }) => file));
     if (installers.length) ledger.notice('warning', `A lock file changed, and your installed dependencies did not. Run: ${installers.join(' && ')}`);
@@ -115,7 +116,14 @@ export class Destination {
   async recover(): Promise<void> {
     const { repository, state, ledger } = this.team;
     if (!state.writing) return;
-    const changes = await diff(repository.shadow, state.writing.before, state.writing.after);
+    const { before, after, branch } = state.writing;
+    const now = await repository.checkout.position();
+    if (now.branch !== branch || now.operation) {
+      ledger.emit({ type: 'write.ended', done: false });
+      repository.markWriter(undefined);
+      return ledger.notice('warning', `A landing on ${branch} was cut short, and the checkout has moved on since. It was left as it is, and may hold part of that work.`);
+    }
+    const changes = await diff(repository.shadow, before, after);
     const stale = await repository.landing(() => this.finish(changes, true));
     if (stale) ledger.notice('info', `A landing was cut short, and ${toText(stale)} has changed since, so it was rolled back.`);
   }
@@ -130,6 +138,7 @@ export class Destination {
       return stale;
     } finally {
       ledger.emit({ type: 'write.ended', done });
+      repository.markWriter(undefined);
     }
   }
 

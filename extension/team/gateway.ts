@@ -11,6 +11,8 @@ import type { Ledger } from './ledger';
 import { Stall, type Watch } from './watch';
 
 const DEFAULT_WINDOW = 128_000;
+/** Tokens of the budget that are held back for each reply on its way. */
+const RESERVED_OUTPUT = 16_000;
 
 export interface Caller {
   agent: string;
@@ -69,7 +71,7 @@ export class Gateway {
   private async attempt({ agent, watch, signal }: Caller, request: ModelRequest, size: number, stalls: number, quiet: boolean): Promise<Reply> {
     const { budget, ledger } = this.shared;
     const estimate = (output: string): Tokens => ({ input: size, output: estimateTokens(output), cacheRead: 0, cacheWrite: 0 });
-    const spend = { requests: 1, tokens: size, usd: this.price?.(estimate('')) ?? 0 };
+    const spend = { requests: 1, tokens: size + RESERVED_OUTPUT, usd: this.price?.({ ...estimate(''), output: RESERVED_OUTPUT }) ?? 0 };
     let admitted;
     while (!(admitted = budget.tryAdmit(spend))) {
       await watch.paused(budget.isSpent() ? { is: 'asking' } : { is: 'throttled', detail: 'waiting, as the budget is nearly spent' }, () => budget.wait(signal));

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Repository } from '../git/repository';
 import { LEAD } from '../protocol/events';
 import { messageOf } from '../protocol/problem';
-import { agentOf, currentJobs, hasUnlandedWork, type RunState, type Turn } from '../protocol/state';
+import { agentOf, currentJobs, hasUnlandedWork, type Job, type RunState, type Turn } from '../protocol/state';
 import { oneLine } from '../protocol/wording';
 import { walk } from '../store/files';
 import { Ledger } from './ledger';
@@ -32,6 +32,12 @@ export interface Cleanup {
   kept: RunSummary[];
 }
 
+/** A later job has done its work. Staged work awaits the user whatever came after it. */
+function isSuperseded(state: RunState, { replacedBy, status, delivery }: Job): boolean {
+  const successor = state.jobs[replacedBy ?? ''];
+  return !!successor && status.is !== 'staged' && (!!delivery || ['landed', 'staged'].includes(successor.status.is) || isSuperseded(state, successor));
+}
+
 /** A run whose journal cannot be read has no `state`, says why in `brief`, and counts as holding work. */
 async function inspect({ runs }: Repository, run: string): Promise<{ summary: RunSummary; state?: RunState }> {
   try {
@@ -45,7 +51,7 @@ async function inspect({ runs }: Repository, run: string): Promise<{ summary: Ru
       brief: first?.role === 'user' ? oneLine(first.typed ?? first.text, 120) : '',
       status: status === 'interrupted' && runs.isOwned(run) ? 'running' : status,
       jobs: currentJobs(state).length,
-      unlanded: currentJobs(state).filter(hasUnlandedWork).length + Number(stagedByLead),
+      unlanded: Object.values(state.jobs).filter((job) => hasUnlandedWork(job) && !isSuperseded(state, job)).length + Number(stagedByLead),
     };
     return { summary, state };
   } catch (error) {

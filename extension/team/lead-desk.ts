@@ -1,9 +1,12 @@
 import fs from 'node:fs';
+import { unansweredCalls } from '../agent/history';
 import { onDisk, toRaw, toText } from '../git/git';
 import { type Change, diff, filesOf, overlay } from '../git/trees';
 import type { Worktree } from '../git/worktree';
+import { CheckoutWriter } from '../git/write';
 import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
+import { agentOf } from '../protocol/state';
 import { ifPresent } from '../store/files';
 import type { Place } from '../tools/place';
 import { sensitiveQuestion } from './sensitive';
@@ -52,9 +55,28 @@ export class LeadDesk {
       ]);
       const changes = await diff(repository.shadow, before.tree, after.tree);
       const own = path ? changes.filter(({ file }) => file.path === path) : reallyMade(repository.checkout.root, changes, since).filter(({ file }) => !others.has(file.path));
-      const [tree, files] = [own.length === changes.length ? after.tree : await overlay(repository.shadow, before.tree, own), filesOf(own)];
-      if (files.length && before.branch === after.branch) destination.record([{ agent: LEAD, before: before.tree, after: tree, files, verdict: 'unverified' }], 'checkout');
+      if (before.branch === after.branch) await this.record(before.tree, own, own.length === changes.length ? after.tree : undefined, !path);
     }
+  }
+
+  /** Of what changed during a command, only the files that it names are surely its doing: the user may have saved others meanwhile. */
+  private async record(start: string, changes: Change[], end: string | undefined, byCommand: boolean): Promise<void> {
+    const { team } = this;
+    const { destination, repository: { shadow } } = team;
+    const words = new Set(unansweredCalls(agentOf(team.state, LEAD).messages).flatMap(({ input }) => input.replace(/\\[nt"]/g, ' ').split(/[\s"'`;&|<>()=,]+/)).map((word) => word.replace(/^\.\//, '')));
+    const sure = changes.filter(({ file }) => !byCommand || words.has(file.path));
+    let before = start;
+    for (const part of [sure, changes.filter((change) => !sure.includes(change))].filter(({ length }) => length)) {
+      const after = (part.length === changes.length && end) || (await overlay(shadow, before, part));
+      destination.record([{ agent: LEAD, before, after, files: filesOf(part), verdict: 'unverified', unsure: part !== sure || undefined }], 'checkout');
+      before = after;
+    }
+    // The sandbox guards the sensitive files that exist. It cannot keep a command from creating one.
+    const created = byCommand ? changes.filter((change) => !change.before && sensitiveQuestion(team, '', [change.file.path])) : [];
+    const question = sensitiveQuestion(team, 'the lead', created.map(({ file }) => file.path));
+    if (!question || (await this.worker.ask(question).catch(() => undefined))?.choice === 'yes') return;
+    await team.repository.landing(() => new CheckoutWriter(shadow, created.map((change) => ({ ...change, before: change.after, after: undefined }))).write());
+    throw new Problem('refused', `The user did not approve creating ${question.detail.replaceAll('\n', ', ')}, so it was removed. The rest of the command took effect.`);
   }
 
   private async changeStage<T>(action: () => Promise<T>): Promise<T> {

@@ -34,6 +34,7 @@ const workOf = ({ job }: Entry) => job.work as Work;
 export class MergeQueue {
   private readonly waiting = new Set<Entry>();
   private readonly cleared = new WeakSet<Work>();
+  private batch: Entry[] = [];
   private draining = false;
   private landOnRed?: Promise<boolean>;
 
@@ -43,7 +44,11 @@ export class MergeQueue {
   async submit(job: Job, signal: AbortSignal): Promise<void> {
     if (!(await this.clear(job, signal))) return;
     await new Promise<void>((resolve) => {
-      const leave = () => this.waiting.delete(entry) && entry.done();
+      // A job that is being merged is let go only once it is known not to be landing.
+      const leave = () => {
+        this.waiting.delete(entry);
+        if (!this.batch.includes(entry)) entry.done();
+      };
       const entry: Entry = { job, signal, done: () => resolve(signal.removeEventListener('abort', leave)) };
       signal.addEventListener('abort', leave);
       this.waiting.add(entry);
@@ -79,6 +84,7 @@ export class MergeQueue {
     const { team } = this;
     const scope = new Scope(...batch.map(({ signal }) => signal));
     let halves: Entry[][] = [];
+    this.batch = batch;
     try {
       const red = team.settings.verify ? await this.checkAndLand(batch, scope.signal) : await this.land(batch);
       if (red) halves = [red.slice(0, red.length >> 1), red.slice(red.length >> 1)];
@@ -90,11 +96,13 @@ export class MergeQueue {
       else for (const { job } of open) team.board.fault(job, { reason: 'obstacle', cause: `it could not be landed: ${messageOf(error)}` });
     } finally {
       scope.dispose();
+      this.batch = [];
     }
-    const later = new Set(halves.flat());
+    const wanted = (entries: Entry[]) => entries.filter(({ signal }) => !signal.aborted);
+    const later = new Set(wanted(halves.flat()));
     this.step(batch, 'waiting');
     for (const entry of batch) if (!later.has(entry)) entry.done();
-    for (const half of halves) await this.process(half);
+    for (const half of halves) if (wanted(half).length) await this.process(wanted(half));
   }
 
   /** Returns the jobs of a red batch that has to be split to find out whose fault it is. */

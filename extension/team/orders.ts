@@ -1,4 +1,5 @@
 // Carrying out a front end's commands.
+import { randomUUID } from 'node:crypto';
 import { prompt } from '../agent/prompts';
 import type { Command } from '../protocol/commands';
 import { type Forced, LEAD } from '../protocol/events';
@@ -138,10 +139,10 @@ export class Orders {
   /** With a team, the card is the team's to work on. Without one it only goes on the repository's board. */
   private async changeCard(id: number | undefined, change: CardChange): Promise<void> {
     const { custody } = this;
-    if (custody.state.team) return custody.withRun(({ crew }) => void (id === undefined ? crew.addCard(LEAD, change) : crew.changeCard(LEAD, id, change)));
+    if (custody.state.team) return custody.withRun(({ crew }) => void (id === undefined ? crew.addCard(LEAD, change, randomUUID()) : crew.changeCard(LEAD, id, change)));
     const repository = await custody.repository();
     const user = { name: LEAD, leads: true, owners: [LEAD] };
-    repository.cards.change((cards) => [id === undefined ? createCard(cards, user, change) : updateCard(cards, user, id, change)]);
+    repository.cards.change((cards) => [id === undefined ? { ...createCard(cards, user, change), origin: randomUUID() } : updateCard(cards, user, id, change)]);
     new SharedBoard(repository, custody.ledger).sync();
   }
 }

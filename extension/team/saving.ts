@@ -10,11 +10,11 @@ import type { Ledger } from './ledger';
 export const ownerOf = (run: string, job: Job): string => `${run}/${job.id}/${job.start?.base}/${job.start?.tree}`;
 
 /** Returns the conflicts that are still unresolved. With any, the tree is kept only as the next attempt's start, so markers never count as work. */
-export async function saveWork({ shadow }: Repository, ledger: Ledger, job: Job, worktree: Worktree): Promise<string[]> {
+export async function saveWork({ shadow }: Repository, ledger: Ledger, job: Job, worktree: Worktree, written?: string[]): Promise<string[]> {
   const run = ledger.state.run as string;
   const start = job.start as Start;
   const { base } = start;
-  const { tree, ignored } = await worktree.save();
+  const { tree, ignored } = await worktree.save(written);
   const conflicts = await unresolved(shadow, base, start, tree);
   shadow.keep(run, conflicts.length ? `${job.id}-start` : job.id, base, tree);
   if (conflicts.length) ledger.emit({ type: 'job.based', job: job.id, start: { base, tree, conflicts }, branch: job.branch as string });

@@ -25,21 +25,27 @@ function repositoryMaySet(name: SettingName, value: unknown, user: Settings): bo
  * on keeps its `earlier` settings, except where one is set now, and keeps landing where it began to.
  */
 export function resolveSettings(layers: ReturnType<Host['settings']>, root?: string, earlier?: Settings): { settings: Settings; ignored: string[] } {
-  const user = { ...Settings.parse({}), ...earlier, ...checked(layers.user) };
+  const user = layered(earlier ?? Settings.parse({}), checked(layers.user));
   const settings = { ...user };
-  const ignored = [];
+  const ignored: string[] = [];
   const files = root ? [readSettingsFile(path.join(root, '.fanout', 'config.json')), readEditorSettings(path.join(root, '.vscode', 'settings.json'))] : [];
   for (const layer of [...files, layers.workspace]) {
-    for (const [name, value] of Object.entries(checked(layer)) as [SettingName, unknown][]) {
+    for (const [name, value] of Object.entries(checked(layer, ignored)) as [SettingName, unknown][]) {
       if (repositoryMaySet(name, value, user)) Object.assign(settings, { [name]: value });
       else ignored.push(`A repository may not ${LIMITS.includes(name) ? 'raise' : 'change'} the setting ${name}, so its value is ignored. Set it in your own settings if you want it.`);
     }
   }
-  return { settings: { ...settings, ...checked(layers.overrides), ...(earlier && { landing: earlier.landing }) }, ignored: [...new Set(ignored)] };
+  return { settings: { ...layered(settings, checked(layers.overrides)), ...(earlier && { landing: earlier.landing }) }, ignored: [...new Set(ignored)] };
 }
 
-/** Names may be dotted or nested, in any letter case, with or without `fanout.`. */
-function checked(layer?: SettingsLayer): Partial<Settings> {
+/** An endpoint goes with its provider: one provider's key must never be sent to the address that was given for another. */
+function layered(below: Settings, above: Partial<Settings>): Settings {
+  const switched = below.model && above.model && below.model.split('/')[0] !== above.model.split('/')[0];
+  return { ...below, ...(switched && { baseUrl: '' }), ...above };
+}
+
+/** Names may be dotted or nested, in any letter case, with or without `fanout.`. With `unknown`, a name that is none of ours goes there and the rest still counts. */
+function checked(layer?: SettingsLayer, unknown?: string[]): Partial<Settings> {
   const settings: Record<string, unknown> = {};
   const visit = (values: object, keys: string[]): void => {
     for (const [key, value] of Object.entries(values) as [string, unknown][]) {
@@ -49,9 +55,10 @@ function checked(layer?: SettingsLayer): Partial<Settings> {
       if (value === undefined || value === null || key === '$schema') continue;
       if (name) {
         const parsed = Settings.shape[name].safeParse(value);
-        if (!parsed.success) throw fault(`${name} cannot be ${oneLine(JSON.stringify(value), 60)}. ${parsed.error.issues[0]?.message}.`);
+        if (!parsed.success) throw fault(`${name} cannot be ${name === 'mcpServers' ? 'that' : oneLine(JSON.stringify(value), 60)}. ${parsed.error.issues[0]?.message}.`);
         settings[name] = parsed.data;
       } else if (typeof value === 'object' && keys.length < 2) visit(value, [...keys, key]);
+      else if (unknown) unknown.push(fault(`there is no setting named "${oneLine(written, 60)}", so it is ignored.`).message);
       else throw fault(`there is no setting named "${oneLine(written, 60)}". The settings are: ${settingNames.join(', ')}.`);
     }
   };

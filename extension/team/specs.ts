@@ -103,6 +103,7 @@ function specOf(request: Requested, label: string, rules: Rules, notes: string[]
   }
   const writes = canWrite(seat) && !request.readOnly;
   if (noWriting && writes) notes.push(`"${label}" was made read-only, as ${noWriting}.`);
+  if (request.verify?.trim() && (!writes || noWriting)) notes.push(`The verify of "${label}" is not run, as it changes nothing.`);
   if (request.budgetTokens !== undefined && request.budgetTokens <= 0) throw refuse(`The budgetTokens of "${label}" must be above 0, or left out.`);
   const description = request.description?.trim() || request.prompt;
   if (description !== request.prompt && description.length > DESCRIPTION_LIMIT) notes.push(`The description of "${label}" was shortened.`);

@@ -3,7 +3,9 @@ import path from 'node:path';
 import { isWithin } from '../git/git';
 import type { Worktree } from '../git/worktree';
 import type { FileChange } from '../protocol/jobs';
+import { ifPresent } from '../store/files';
 import type { Place } from '../tools/place';
+import { sensitivePaths } from './sensitive';
 import type { Team } from './team';
 
 /** What installs exactly what a lock file lists. */
@@ -16,16 +18,23 @@ const INSTALLERS = new Map([
 ]);
 
 /** The commands that bring the user's installed dependencies into line with the lock files among these changes. */
-export const installersFor = (files: FileChange[]): string[] =>
-  [...new Set(files.flatMap(({ path: file, change }) => (change === 'deleted' ? [] : (INSTALLERS.get(file) ?? []))))];
+export function installersFor(files: FileChange[]): string[] {
+  return [...new Set(files.flatMap(({ path: file, change }) => {
+    const [folder, installer] = [path.posix.dirname(file), INSTALLERS.get(path.posix.basename(file))];
+    if (!installer || change === 'deleted') return [];
+    return folder === '.' ? installer : `(cd './${folder.replaceAll("'", "'\\''")}' && ${installer})`;
+  }))];
+}
 
 /** The lead's place when it works in the user's checkout. */
-export function checkoutPlace({ repository, run }: Team): Place {
+export function checkoutPlace(team: Team): Place {
+  const { repository, run } = team;
   const { checkout, home, runs } = repository;
   const [temp, cache] = ['tmp', 'cache'].map((name) => path.join(runs.path(run), name)) as [string, string];
   for (const folder of [temp, cache]) fs.mkdirSync(folder, { recursive: true });
   const gitFolders = [...new Set([checkout.commonFolder, checkout.gitFolder, ...repository.shadow.borrowed.slice(1)])];
-  return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, prepare: () => Promise.resolve() };
+  const guarded = sensitivePaths(team).map((file) => path.resolve(checkout.root, file)).filter((file) => ifPresent(() => fs.realpathSync.native(file)) === file);
+  return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, guarded, prepare: () => Promise.resolve() };
 }
 
 /** A worktree that becomes ready to run when something first needs that. `incoming` are changes in it that have not landed. */

@@ -59,6 +59,10 @@ export function commandEnvironment(host: NodeJS.ProcessEnv, { place, port, prove
     const folders = environment.PATH.split(delimiter).flatMap((folder) => (isAbsolute(folder) ? [ownCopy(place, folder), folder] : [folder]));
     environment.PATH = [...new Set(folders)].join(delimiter);
   }
+  // So would PYTHONPATH, NODE_PATH, VIRTUAL_ENV and their like.
+  for (const [name, value] of Object.entries(environment)) {
+    if (name !== 'PATH' && value.includes(place.checkout)) environment[name] = value.split(delimiter).map((part) => (isAbsolute(part) ? ownCopy(place, part) : part)).join(delimiter);
+  }
   // `EMAIL` lets a project's tests commit in repositories of their own without the user's identity.
   return { EMAIL: 'agent@fanout.invalid', ...environment, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 }

@@ -1,12 +1,17 @@
+import { readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { credentials, existing, redactedSettings } from './credentials';
 import { within } from './paths';
+import type { Place } from './place';
 import { searchPath } from './programs';
 import type { Confinement } from './sandbox';
 
 /** Folders where the user's session and the machine's services listen. A socket stays usable under a read-only mount. */
 const SOCKET_FOLDERS = ['/run', '/var/run', '/var/tmp', '/var/snap', '/var/lib/lxd', '/var/lib/incus', '/nix/var/nix/daemon-socket', '/mnt/wsl', '/mnt/wslg'];
+
+/** Each mount costs time at every command. */
+const MOST_ENTRIES = 200;
 
 /** bubblewrap's arguments for one mount. The last is where it goes. */
 type Mount = string[];
@@ -27,6 +32,21 @@ function rescued(masked: string[], shown: string[]): string[] {
   return all.filter((path) => ![...shown, ...all].some((other) => other !== path && within(other, path)));
 }
 
+/**
+ * Shows the child's files at the checkout's path too. An editable install or a search path that names the checkout
+ * would otherwise have a check test the user's code. Entry by entry, since git needs the checkout's own `.git`.
+ */
+function inPlaceOfCheckout({ root, checkout }: Place): Mount[] {
+  if (root === checkout) return [];
+  const kinds = (folder: string) => new Map(readdirSync(folder, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink()).map((entry) => [entry.name, entry.isDirectory()]));
+  const theirs = kinds(checkout);
+  return [...kinds(root)]
+    .filter(([name, isFolder]) => name !== '.git' && theirs.get(name) === isFolder)
+    .sort(([, a], [, b]) => Number(b) - Number(a))
+    .slice(0, MOST_ENTRIES)
+    .map(([name]) => ['--ro-bind-try', join(root, name), join(checkout, name)]);
+}
+
 /** The file system that a command sees, as arguments, and the `texts` that bubblewrap is to read from descriptors `firstText` and up. */
 export function mountsFor({ place, writable: mayWrite, network }: Confinement, firstText: number): { args: string[]; texts: string[] } {
   const sockets = existing([...SOCKET_FOLDERS, tmpdir(), process.env.XDG_RUNTIME_DIR]).map(({ path }) => path);
@@ -41,10 +61,11 @@ export function mountsFor({ place, writable: mayWrite, network }: Confinement, f
     ...settings.map(({ path }, index) => ['--ro-bind-data', String(firstText + index), path]),
     empty(place.home),
     readable(place.checkout),
+    ...(mayWrite ? inPlaceOfCheckout(place) : []),
     mayWrite ? writable(place.root) : readable(place.root),
     writable(place.temp),
     writable(place.cache),
-    ...[join(place.root, '.git'), ...place.gitFolders].map(readable),
+    ...[join(place.root, '.git'), ...place.gitFolders, ...(place.guarded ?? [])].map(readable),
   ];
   // Of two mounts on one path the later wins, and an inner mount must follow the one that it lies in.
   const ordered = [...new Map(mounts.map((mount) => [targetOf(mount), mount])).values()].sort((a, b) => targetOf(a).length - targetOf(b).length);

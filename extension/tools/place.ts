@@ -11,6 +11,8 @@ export interface Place {
   cache: string;
   /** The git folders that the tree needs: readable, never writable. */
   gitFolders: string[];
+  /** Paths in the tree that a sandboxed command may read and not change. */
+  guarded?: string[];
   /** Copies in dependency folders and runs `setup`, once. With a path from the root: only if that path is among what is copied in. */
   prepare(path?: string): Promise<void>;
 }

@@ -48,7 +48,7 @@ export async function scriptedModel(scripts, { usage = true, pace } = {}) {
     const body = JSON.parse(raw);
     const of = (role) => body.messages.filter((message) => message.role === role).map((message) => textOf(message.content));
     const system = of('system').join('\n');
-    const name = system.startsWith('You condense') ? 'summary' : system.startsWith('You lead') ? 'lead' : [...of('user').join('\n').matchAll(/Follow \[\[(.+?)\]\]/g)].at(-1)?.[1];
+    const name = system.startsWith('You condense') ? 'summary' : /^You lead/m.test(system) ? 'lead' : [...of('user').join('\n').matchAll(/Follow \[\[(.+?)\]\]/g)].at(-1)?.[1];
     const step = of('assistant').length;
     const request = {
       name, step, system, raw, body, headers: incoming.headers, at: performance.now(),

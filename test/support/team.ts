@@ -17,7 +17,8 @@ export const noSandbox = !process.env.FANOUT_REQUIRE_SANDBOX && !(await findSand
 
 export const eventually = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 10 });
 
-export const isRunning = (marker) => execFileSync('ps', ['-A', '-o', 'args'], { encoding: 'utf8' }).includes(marker);
+export const countRunning = (marker) => execFileSync('ps', ['-A', '-ww', '-o', 'args'], { encoding: 'utf8' }).split(marker).length - 1;
+export const isRunning = (marker) => countRunning(marker) > 0;
 
 export function newProject(files?, options?) {
   const project = Project.create(files, options);

@@ -34,7 +34,7 @@ describe('fanout run', () => {
 
   it('answers questions with no when there is no terminal, and with yes under --yes', async () => {
     const declined = await run(simple, ['--mode', 'auto']);
-    expect([declined.code, declined.project.files()]).toEqual([1, {}]);
+    expect([declined.code, declined.project.files()]).toEqual([0, {}]);
     expect(declined.stderr).toContain('No, as there is no terminal');
     expect((await run(simple, ['--mode=auto', '--yes'])).project.has('a')).toBe(true);
   });

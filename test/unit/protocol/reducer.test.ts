@@ -30,7 +30,7 @@ const event = fc.oneof(
   of('job.returned', { job, start: fc.constant({ base: tree, tree, conflicts: [] }), message: fc.constant(message), repair: fc.boolean() }),
   of('question.asked', { question: id.map((number) => ({ id: number, agent: 'lead', kind: 'plan', title: '', detail: '' })) }),
   of('question.answered', { id, answer: fc.constant({ choice: 'yes' }) }),
-  of('write.started', { before: fc.constant(tree), after: fc.constant(tree), landings: landings('checkout'), undoes: fc.array(id, { maxLength: 2 }) }),
+  of('write.started', { before: fc.constant(tree), after: fc.constant(tree), branch: fc.constant('main'), landings: landings('checkout'), undoes: fc.array(id, { maxLength: 2 }) }),
   of('write.ended', { done: fc.boolean() }),
   of('landed', { landings: landings('stage') }),
   of('stage.narrowed', { landings: landings('stage') }),
