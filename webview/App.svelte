@@ -7,6 +7,7 @@
   import Scroller from './controls/Scroller.svelte';
   import Approval from './frame/Approval.svelte';
   import Outcome from './frame/Outcome.svelte';
+  import Spending from './frame/Spending.svelte';
   import Tabs from './frame/Tabs.svelte';
   import TroubleBar from './frame/TroubleBar.svelte';
   import Welcome from './frame/Welcome.svelte';
@@ -49,6 +50,7 @@
               {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}
               <Transcript agent={agentOf(panel.run, LEAD)} />
               <Outcome receipt />
+              <Spending />
             {:else if tab === 'board'}
               <Board />
             {:else if tab === 'timeline'}
@@ -74,5 +76,5 @@
   main { position: relative; height: 100%; }
   #view { flex: 1; }
   .banner { padding: 4px 12px; border-bottom: 1px solid var(--line); }
-  .dock { flex: none; padding: 8px 12px 6px; border-top: 1px solid var(--line); }
+  .dock { flex: none; padding: 8px max(12px, 50% - 438px) 6px; border-top: 1px solid var(--line); }
 </style>

@@ -74,6 +74,7 @@ export class Panel implements vscode.Disposable {
   openInEditor(): void {
     if (this.editorTab) return this.editorTab.reveal();
     const tab = (this.editorTab = vscode.window.createWebviewPanel('fanout.editor', 'Job Board', vscode.ViewColumn.Active, { retainContextWhenHidden: true }));
+    tab.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
     tab.onDidDispose(() => (this.editorTab = undefined));
     tab.onDidChangeViewState(() => this.sightings.fire());
     this.wanted.editor = [{ type: 'show', tab: 'board' }];

@@ -14,7 +14,7 @@ export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const modelExtension = join(root, 'test/editor/model');
 export const codeServer = process.env.FANOUT_CODE_SERVER;
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.FANOUT_TEST_PATIENCE_MS ?? 60_000);
 
 const quietSettings = {
   'workbench.startupEditor': 'none',

@@ -4,6 +4,7 @@
   import Button from '../controls/Button.svelte';
   import Paged from '../controls/Paged.svelte';
   import Outcome from '../frame/Outcome.svelte';
+  import Spending from '../frame/Spending.svelte';
   import Welcome from '../frame/Welcome.svelte';
   import { ask, look, panel, send } from '../panel.svelte';
   import CardForm from './CardForm.svelte';
@@ -28,12 +29,16 @@
 </script>
 
 {#if usable}
+  <div class="line">
+    <div class="grow"><Spending /></div>
+    <Button label="Add Card" icon="add" onpress={() => (adding = true)} />
+  </div>
+{/if}
+{#if landings.length}
   <div class="buttons" role="group" aria-label="The whole run">
     {#if landings.some(({ to }) => to === 'stage')}<Button label="Accept All" primary onpress={() => send({ type: 'accept' })} />{/if}
-    {#if landings.length}<Button label="Review Changes" onpress={() => ask({ type: 'diff' })} />{/if}
+    <Button label="Review Changes" onpress={() => ask({ type: 'diff' })} />
     {#if landings.some(({ to }) => to === 'checkout')}<Button label="Undo Run" onpress={() => send({ type: 'undo', all: true })} />{/if}
-    <span class="grow"></span>
-    <Button label="Add Card" icon="add" onpress={() => (adding = true)} />
   </div>
 {/if}
 {#if adding}<CardForm onclose={() => (adding = false)} />{/if}

@@ -11,10 +11,15 @@
   function keepPosition(area: HTMLElement) {
     const position = (positions[id] ??= { top: 0, atEnd: follow });
     area.scrollTop = position.top;
+    const isAtEnd = () => area.scrollHeight - area.scrollTop - area.clientHeight < 8;
+    // What the reader unfolds must stay under their eyes, so a click decides afresh once it has taken effect.
+    const onclick = () => {
+      position.atEnd = false;
+      requestAnimationFrame(() => (position.atEnd = follow && isAtEnd()));
+    };
     const onscroll = () => {
-      const atEnd = area.scrollHeight - area.scrollTop - area.clientHeight < 8;
       // Growth can come between a scroll and its event, so only a move upwards leaves the end.
-      position.atEnd = follow && (atEnd || (position.atEnd && area.scrollTop >= position.top));
+      position.atEnd = follow && (isAtEnd() || (position.atEnd && area.scrollTop >= position.top));
       position.top = area.scrollTop;
     };
     const observer = new ResizeObserver(() => {
@@ -23,7 +28,9 @@
     observer.observe(area.firstElementChild as Element);
     observer.observe(area);
     area.addEventListener('scroll', onscroll, { passive: true });
+    area.addEventListener('click', onclick);
     return () => {
+      area.removeEventListener('click', onclick);
       observer.disconnect();
       area.removeEventListener('scroll', onscroll);
     };

@@ -1,7 +1,6 @@
-<!-- @component How the last turn ended, the way on from there, and what has been spent. -->
+<!-- @component How the last turn ended, and the way on from there. -->
 <script lang="ts">
   import { atCheckpoint, canResume } from '../../extension/protocol/state';
-  import { durationText, usageText } from '../../extension/protocol/wording';
   import Button from '../controls/Button.svelte';
   import Note from '../controls/Note.svelte';
   import { panel, send } from '../panel.svelte';
@@ -10,7 +9,7 @@
   import { turnLooks } from './turn-looks';
 
   const { receipt = false }: { receipt?: boolean } = $props();
-  const { turn, usage } = $derived(panel.run);
+  const { turn } = $derived(panel.run);
   const jobs = $derived(receipt && turn?.endedAt ? jobsSince(panel.run, turn.startedAt) : []);
 </script>
 
@@ -23,7 +22,3 @@
   <div class="buttons"><Button label="Continue" primary onpress={() => send({ type: 'say', text: 'Continue.' })} /></div>
 {/if}
 {#if turn?.endedAt && jobs.length}<Receipt {jobs} period={{ from: turn.startedAt, to: turn.endedAt }} usage={turn.usage} />{/if}
-{#if turn?.usage.requests}
-  {const took = $derived(turn.status.is === 'answered' && turn.endedAt ? `Answered in ${durationText(turn.endedAt - turn.startedAt)}` : 'So far')}
-  <p class="muted small">{took}: {usageText(turn.usage)}{usage.requests > turn.usage.requests ? `. Whole run: ${usageText(usage)}` : ''}</p>
-{/if}

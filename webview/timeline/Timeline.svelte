@@ -23,6 +23,8 @@
   const recent = $derived(jobsSince(panel.run, turn.startedAt));
   const scope = $derived(chosen ?? (recent.length ? 'turn' : 'run'));
   const jobs = $derived(scope === 'turn' ? recent : jobsSince(panel.run, -1));
+  /** The time of a member's delivery is in the member's own lane. */
+  const laned = $derived(jobs.filter(({ delivery }) => !delivery));
   const from = $derived(scope === 'turn' ? turn.startedAt : (lead.spans[0]?.from ?? turn.startedAt));
   /** Infinite while anything goes on. */
   const end = $derived.by(() => {
@@ -31,19 +33,19 @@
     return lasts.reduce((latest, { to = Infinity }) => Math.max(latest, to), from);
   });
   const period = $derived({ from, to: end === Infinity ? Math.max(from, now()) : end });
-  const path = $derived(criticalPath(panel.run, jobs));
+  const path = $derived(criticalPath(panel.run, laned));
   const pathText = $derived(`${path.length > NAMED ? '… → ' : ''}${path.slice(-NAMED).map((id) => nameOf(panel.run, id)).join(' → ')}`);
 </script>
 
 <div class="stack timeline">
   <div class="line">
-    <h2 class="grow">Timeline</h2>
+    <h2 class="grow">Where the time went</h2>
     {#if turn.from > 0}<Select quiet label="Period" value={scope} options={[['turn', 'Last message'], ['run', 'Whole run']]} onpick={(picked) => (chosen = picked)} />{/if}
   </div>
   <div class="stack lanes">
     <div class="axis muted small" aria-hidden="true"><span>0</span><span>{durationText(period.to - period.from)}</span></div>
     <Lane id={LEAD} {period} />
-    <Paged items={jobs} key={({ id }) => id}>
+    <Paged items={laned} key={({ id }) => id}>
       {#snippet row({ id })}<Lane {id} {period} critical={path.includes(id)} />{/snippet}
     </Paged>
   </div>

@@ -32,7 +32,7 @@ describe('the editor', () => {
     await page.locator('.multiDiffEntry', { hasText: /npm\stest/ }).first().waitFor();
     assert.equal(read('.fanout/config.json'), undefined);
     await button('Write Files', toast('as shown')).click();
-    await eventually(() => assert.match(read('.fanout/config.json') + read('AGENTS.md'), /"verify": "npm test".*Mine\.\n.*npm test/s));
+    await eventually(() => assert.match(read('.fanout/config.json') + read('AGENTS.md'), /"verify": "npm test".*Mine\.\n.*fanout:begin/s));
 
     window.write({ '.fanout/teams/bad.json': '{ "members": [] }' });
     await window.openFile('bad.json');

@@ -198,7 +198,7 @@ describe('the panel', () => {
 
   it("shows a read-only child's proposal with the lead's answer", async () => {
     const answers = script({
-      lead: [call('task', { subagents: [{ label: 'reader', prompt: 'Read the cart now.', readOnly: true }] }), call('answer_proposal', { id: 1, verdict: 'approved', comment: 'Good catch' }), call('collect', { waitMs: 60_000 })],
+      lead: [call('task', { subagents: [{ label: 'reader', prompt: 'Read the cart now.', readOnly: true }] }), call('answer_proposal', { id: 1, verdict: 'approved' }), call('collect', { waitMs: 60_000 })],
       'Read the cart now.': [call('propose_change', { path: 'src/cart.js', line: 2, current: 'two', replacement: 'TWO', reason: 'It should shout.' })],
     });
     const window = await open({ files, answers, settings: { 'fanout.team': 'auto' } });
