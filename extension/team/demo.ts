@@ -14,7 +14,7 @@ export interface Demo {
   folder: string;
   /** The team argument that starts it. */
   argument: string;
-  host: Pick<Host, 'model' | 'settings' | 'allowed' | 'home'>;
+  host: Pick<Host, 'model' | 'settings' | 'allowed' | 'home' | 'userHome'>;
 }
 
 /** Copies the demo project from the package's `media` folder to a new repository in the temp folder, with its state beside it. */
@@ -32,8 +32,9 @@ export async function createDemo(media: string): Promise<Demo> {
     argument: '-n 4 Make the failing tests pass.',
     host: {
       home: path.join(parent, 'state'),
+      userHome: parent,
       model: () => Promise.resolve(model),
-      settings: () => ({ overrides: { source: 'the demo', values: { model: 'demo/scripted' } } }),
+      settings: () => ({ overrides: { source: 'the demo', values: { model: 'demo/scripted', pinModel: true } } }),
       allowed: [CHECK],
     },
   };

@@ -99,6 +99,7 @@ describe('a landing that a crash cut short', () => {
     fs.writeFileSync(journalOf(project), `${journal.slice(0, journal.indexOf('{"type":"write.ended"'))}{"type":"write.en`);
     project.write({ b: numbered(9) });
     fs.rmSync(project.path('c'));
+    fs.writeFileSync(project.stored('writer'), team.state.run);
     return { project, model: team.model };
   }
 
@@ -107,6 +108,20 @@ describe('a landing that a crash cut short', () => {
     const team = await (await newTeam(project, model)).do({ type: 'resume' });
     expect([project.files(), team.state.landings.length, team.state.turn.status.is]).toEqual([{ a: 'a', b: numbered(9, { 8: 'child' }), c: 'c' }, 1, 'answered']);
     expect((await fanout(project, ['runs'])).stdout).toContain('answered');
+  });
+
+  it('is finished before a new run builds on it', async () => {
+    const { project } = await halfLanded();
+    const team = await fanOut(project, { lead: ['Hello.'] });
+    expect([Object.keys(project.files()), team.notices()]).toEqual([['a', 'b', 'c'], expect.stringContaining('cut short')]);
+  });
+
+  it('is not carried on to another branch', async () => {
+    const { project, model } = await halfLanded();
+    project.git('clean', '-fdq');
+    project.git('switch', '-c', 'release');
+    const team = await (await newTeam(project, model)).do({ type: 'resume' });
+    expect([project.status(), team.job('a').status.reason]).toEqual([[], 'branch']);
   });
 
   it('is rolled back and merged again when the user has since edited one of its files', async () => {

@@ -76,10 +76,10 @@ describe('fanout run', () => {
   });
 
   it('takes checks and lower limits from the repository, and never a model, an endpoint or a looser limit', async () => {
-    const config = '\ufeff// Ours\r\n{ "Verify": "true", "maxSubagents": 2, "baseUrl": "http://127.0.0.1:1", "budget": { "usd": 999 }, "sandbox": "off", "team": "auto", }\r\n';
+    const config = '\ufeff// Ours\r\n{ "Verify": "true", "maxSubagents": 2, "baseUrl": "http://127.0.0.1:1", "budget": { "usd": 999 }, "sandbox": "off", "team": "auto", "colour": 1, }\r\n';
     const { code, stderr } = await run(simple, ['-n', '5'], { files: { '.fanout/config.json': config, '.vscode/settings.json': '{ "editor.tabSize": 2, "fanout.maxDepth": 5 }' } });
     expect([code, stderr.match(/(?<=may not \w+ the setting )[\w.]+/g)]).toEqual([0, ['baseUrl', 'budget.usd', 'sandbox', 'team', 'maxDepth']]);
-    expect(stderr).toMatch(/asked for 5 children; the maxSubagents setting allows 2[^]*landed, check passed/);
+    expect(stderr).toMatch(/config\.json, line 2: there is no setting named "colour"[^]*asked for 5 children; the maxSubagents setting allows 2[^]*landed, check passed/);
   });
 });
 

@@ -52,7 +52,7 @@ describe('the terminal', () => {
     await run();
     expect((await fanout(project, ['memory', '--delete', '2'])).stdout).toBe('1. Tests need Redis.\n');
     await run();
-    expect(model.of('lead')[2].last).toBe('<board>\nMemories:\n- Tests need Redis.\n</board>');
+    expect(model.of('lead')[2].last).toBe('go\n\n<board>\nMemories:\n- Tests need Redis.\n</board>');
   });
 
   it('stays at a checkpoint through resume, and goes on at a reply', async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { numbered } from '../../support/project';
 import { bash, edit, gate, read, task, write } from '../../support/scripted-model';
 import { eventually, fanOut, isRunning, newProject, newTeam, noSandbox } from '../../support/team';
@@ -96,6 +96,17 @@ describe('checks', () => {
     const options = { settings: { sandbox: 'off' }, answer: () => 'no' };
     expect((await fanOut(newProject(), writes('a', { verify: 'node -e 0' }), options)).text('a')).toBe('held: its check was not allowed to run');
     expect((await fanOut(newProject({ '.fanout/config.json': '{"verify":"node -e 0"}' }), writes('a'), options)).text('a')).toBe("held: the project's check was not allowed to run");
+  });
+
+  it.each([
+    ['an installed file', (project) => (project.write({ 'installed.pth': project.path('src') }), 'cat $(cat installed.pth)/lib'), noSandbox],
+    ['the environment', (project) => (vi.stubEnv('SEARCH_PATH', project.path('src')), 'cat $SEARCH_PATH/lib'), false],
+  ].filter(([, , skipped]) => !skipped))("test the child's code when %s names the user's checkout", async (_, install) => {
+    const project = newProject({ 'src/lib': 'good' });
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const found = install(project);
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [write('src/lib', 'broken'), 'Done.', 'No.', 'No.'] }, { settings: { verify: `${found} | node -e "process.exit(+(fs.readFileSync(0) != 'good'))"` } });
+    expect(team.text('a')).toBe("held: the project's check fails with it");
   });
 
   it.skipIf(noSandbox)("run in the sandbox, away from the user's files", async () => {

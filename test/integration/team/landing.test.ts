@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { numbered } from '../../support/project';
 import { bash, edit, gate, read, task, write } from '../../support/scripted-model';
-import { eventually, fanOut, newProject, newTeam } from '../../support/team';
+import { eventually, fanOut, newProject, newTeam, noSandbox } from '../../support/team';
 
 const one = (...steps) => ({ lead: [task(['a']), 'Done.'], a: [...steps, 'Done.'] });
 /** The user acts once the child has made its changes. */
@@ -41,6 +41,22 @@ describe('merging with the user', () => {
     await team.do({ type: 'retry', job: 'j1' });
     expect(project.files()).toEqual({ a: 'a' });
     expect(team.model.of('a')).toHaveLength(2);
+  });
+
+  it('holds a job that only got its slot after they switched branch', async () => {
+    const project = newProject();
+    const team = await fanOut(project, { lead: [task(['a', 'b']), 'Done.'], a: [write('a', 'a'), () => (project.git('switch', '-c', 'hotfix'), 'Done.')], b: [write('b', 'b'), 'Done.'] }, { settings: { maxConcurrent: 1 } });
+    expect([team.statuses(), project.files()]).toEqual([{ a: 'held', b: 'held' }, {}]);
+  });
+
+  it('holds work while a stash that they popped is in conflict', async () => {
+    const project = newProject({ f: 'base\n' });
+    project.write({ f: 'stashed\n' });
+    project.git('stash');
+    project.write({ f: 'committed\n' });
+    project.commit();
+    expect(() => project.git('stash', 'pop')).toThrow();
+    expect([(await fanOut(project, one(bash('cp f copy')))).job('a').status.is, project.has('copy')]).toEqual(['held', false]);
   });
 
   it.each(['rebase', 'merge'])('holds work while they are in the middle of a %s', async (operation) => {
@@ -128,6 +144,7 @@ describe('what lands', () => {
 
   it.each([
     ['overwrites an ignored file', 'secret.txt', bash('echo > .gitignore; echo mine > secret.txt; echo x > also')],
+    ['takes over an ignored file with the same bytes', 'secret.txt', bash('echo > .gitignore; printf precious > secret.txt')],
     ['removes an ignored file when its folder becomes a file', 'dir/secret.txt', bash('rm -r dir; echo x > dir; echo x > also')],
   ])('never %s, and holds that job alone', async (_, secret, step) => {
     const project = newProject({ '.gitignore': 'secret.txt\n', 'dir/tracked': 'x' });
@@ -158,6 +175,14 @@ describe('what lands', () => {
   });
 });
 
+describe("the lead's commands", () => {
+  it.skipIf(noSandbox)('neither change nor create a file that takes effect outside the sandbox, unasked', async () => {
+    const project = newProject({ '.vscode/tasks.json': '{}' });
+    const team = await (await newTeam(project, { lead: [bash('echo x > .vscode/tasks.json; mkdir .fanout; echo x > .fanout/config.json; echo x > plain'), 'Done.'] })).say('Go.');
+    expect([project.files(), team.asked('sensitive')[0].detail]).toEqual([{ '.vscode/tasks.json': '{}', plain: 'x\n' }, '.fanout/config.json']);
+  });
+});
+
 describe('repair', () => {
   const conflicted = (project, ...repairs) => ({
     lead: [task(['a', 'b']), 'Done.'],
@@ -185,6 +210,16 @@ describe('repair', () => {
     expect(project.files()).toEqual({ 'b.txt': 'b', 'f.txt': numbered(3, { 2: 'user' }) });
     expect(project.git('ls-files', '--unmerged')).toBe('');
     expect(await team.patch('a')).toMatch(/-line 2\n\+child/);
+  });
+
+  it.each([
+    ['removes underlines and leaves the conflict', bash("grep -v '^=========$' f.txt > t; mv t f.txt"), 'held'],
+    ['resolves it and adds an underlined heading', write('f.txt', 'Changelog\n=========\nboth\nNew heading\n===========\n'), 'landed'],
+  ])('is not misled by underlined headings when the child %s', async (_, repair, status) => {
+    const text = (line) => `${'Changelog\n=========\n'.repeat(5)}${line}\n`;
+    const project = newProject({ 'f.txt': text('old') });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [write('f.txt', text('child')), () => (project.write({ 'f.txt': text('user') }), 'Done.'), repair, 'Resolved.', 'Resolved.'] });
+    expect([team.job('a').status.is, project.read('f.txt').includes('<<<')]).toEqual([status, false]);
   });
 
   it('lets the user apply a held job, leaving the conflicted file as it is for a merge editor', async () => {

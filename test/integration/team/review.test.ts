@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { numbered } from '../../support/project';
 import { bash, edit, read, task, write } from '../../support/scripted-model';
-import { fanOut, newProject, newTeam } from '../../support/team';
+import { eventually, fanOut, newProject, newTeam } from '../../support/team';
 
 describe('landing: review', () => {
   const settings = { landing: 'review', verify: 'true' };
@@ -49,6 +49,14 @@ describe('landing: review', () => {
     project.write({ b: 'mine' });
     await expect(team.do({ type: 'accept' })).rejects.toThrow(/Nothing was accepted: b conflicts with your files in b/);
     expect(project.files()).toEqual({ b: 'mine' });
+  });
+
+  it('keeps staged work through a clean-up, also when its label was used again', async () => {
+    const project = newProject();
+    const team = await fanOut(project, { lead: [task(['a']), task([{ label: 'a', script: 'idle' }]), 'Done.'], a: [write('a', 'a'), 'Done.'], idle: ['Nothing.'] }, { settings });
+    await (await fanOut(project, { lead: ['Hello.'] })).session.clean({});
+    await team.do({ type: 'accept' });
+    expect(project.files()).toEqual({ a: 'a' });
   });
 
   it("stages the lead's own edits too", async () => {
@@ -136,6 +144,37 @@ describe('undo', () => {
     expect(project.read('made')).toBe('x\n');
     await team.do({ type: 'undo' });
     expect(project.files()).toEqual({ '.env': 'old', '.gitignore': '.env\n', 'f.txt': numbered(9, { 8: 'user' }), mine: 'mine' });
+  });
+
+  it.each([['no', { 'f.txt': 'user', mine: 'mine' }], ['yes', { 'f.txt': 'old' }]])("asks about files that changed during a lead's command which does not name them: %s", async (choice, files) => {
+    const project = newProject({ 'f.txt': 'old' });
+    const team = await newTeam(project, { lead: [bash('echo x > made; until test -e min?; do sleep 0.02; done'), 'Done.'] }, { answer: ({ kind }) => (kind === 'sensitive' ? choice : 'yes') });
+    await team.session.send({ type: 'say', text: 'Go.' });
+    await eventually(() => project.has('made'));
+    project.write({ 'f.txt': 'user', mine: 'mine' });
+    await team.session.idle();
+    await team.do({ type: 'undo', all: true });
+    expect([team.asked('sensitive')[0].detail, project.files()]).toEqual(['f.txt\nmine', files]);
+  });
+
+  it('keeps a private file private through a rename and its undoing', async () => {
+    const project = newProject({ key: 'secret' });
+    fs.chmodSync(project.path('key'), 0o600);
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [bash('mv key moved'), 'Done.'] });
+    expect(fs.statSync(project.path('moved')).mode & 0o777).toBe(0o600);
+    await team.do({ type: 'undo' });
+    expect(fs.statSync(project.path('key')).mode & 0o777).toBe(0o600);
+  });
+
+  it('brings back a staged version that the user has since pruned', async () => {
+    const project = newProject({ f: 'committed' });
+    project.write({ f: 'staged' });
+    project.git('add', 'f');
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [write('f', 'child'), 'Done.'] });
+    project.git('add', 'f');
+    project.git('gc', '-q', '--prune=now');
+    await team.do({ type: 'undo' });
+    expect(project.read('f')).toBe('staged');
   });
 
   it('never deletes a file that the lead only made visible to git', async () => {

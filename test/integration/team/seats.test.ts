@@ -105,7 +105,7 @@ describe('the council', () => {
     });
     await team.run();
     const requests = team.model.of('a');
-    expect([requests.flatMap(({ tools }) => tools), requests[4].last]).toEqual([[], expect.stringContaining('has no tools')]);
+    expect([requests.flatMap(({ tools }) => tools), requests[4].last]).toEqual([[], expect.stringContaining('council seat may not use read_file')]);
     expect(requests[3].said[0]).toMatch(/risk says so[^]*economy says so[^]*structure says so[^]*Dissent/);
     expect(team.model.report()).toMatch(/^1 job[^]*Agreement: all/);
   });

@@ -76,8 +76,9 @@ describe('mail', () => {
   });
 
   it('runs out, so that two members cannot chat for ever', async () => {
-    const chat = (other) => ({ last, step }) => (last.startsWith('Sent') || last.startsWith('Error') ? 'Idle.' : send(other, `Message ${step}`));
-    const team = await fanOut(newProject(), { lead: then(create(['a', 'b'])), a: chat('b'), b: chat('a') }, { settings: { 'watchdog.enabled': false } });
+    const chat = (other) => async ({ last, step }) => (last.includes('<peer_message') || (!step && other === 'b') ? (await team.reaches(other, 'idle'), send(other, `Message ${step}`)) : 'Idle.');
+    const team = await newTeam(newProject(), { lead: then(create(['a', 'b'])), a: chat('b'), b: chat('a') });
+    await team.run();
     expect([team.state.mail.length, team.state.turn.status.is, team.state.team]).toEqual([200, 'answered', undefined]);
   });
 });

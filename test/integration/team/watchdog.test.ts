@@ -153,6 +153,16 @@ describe('the budget', () => {
     expect([team.model.requests.length, team.state.turn.status.text]).toEqual([5, expect.stringContaining('budget.tokens')]);
   });
 
+  it('holds back room for each reply on its way, so that eight long ones are not let out together', async () => {
+    const team = await fanOut(newProject(), { lead: [task([...'abcdefgh']), 'Done.'], '*': () => reply({ text: 'Done.', tokens: 16_000 }) }, { settings: { 'budget.tokens': 20_000 } });
+    expect(team.state.usage.input).toBeLessThan(20_000 + 16_000);
+  });
+
+  it("charges a child's helpers to its budgetTokens", async () => {
+    const team = await fanOut(newProject(), { lead: [task([{ label: 'a', budgetTokens: 1000 }]), 'Done.'], a: [task(['helper']), 'Partial.'], helper: ({ step }) => reply({ text: 'More.', calls: [read(`f${step}`)], tokens: 600 }) });
+    expect([team.model.of('helper').length, team.text('a')]).toEqual([3, 'failed: it reached the budget of 1.0k tokens']);
+  });
+
   it('counts dollars at the price in the catalogue', async () => {
     const model = await newModel({ lead: ({ step }) => reply({ calls: [read(`f${step}`)], tokens: 100_000 }) });
     const priced = { ...(await httpModel({ provider: 'openai-compatible', id: 'scripted', baseUrl: model.url })), provider: 'openai', id: 'gpt-4o' };

@@ -139,6 +139,15 @@ describe('the pool', () => {
     expect([fs.readdirSync(project.stored('pool')), project.read('../elsewhere/keep')]).toEqual([[], 'keep']);
   });
 
+  it('leaves no repository that the last child made in a tracked folder, and works around a wrecked slot', async () => {
+    const project = newProject({ 'src/f': 'f' });
+    await seen(project, 'git init -q src');
+    expect(await seen(project, 'ls -A src')).toBe('f');
+    fs.writeFileSync(project.stored('pool/1/slot.json'), '');
+    expect(await seen(project, 'ls -A src')).toBe('f');
+    expect(await (await newTeam(project, {})).session.clean({})).toMatchObject({ worktrees: 2 });
+  });
+
   it('rebuilds a damaged worktree, and serves a fresh clone at the same path', async () => {
     const project = newProject({ f: 'first\n' });
     await seen(project, 'true');
@@ -220,6 +229,26 @@ describe('a worktree that runs', () => {
     expect(team.model.of('a')[1].last.trim()).toBe('KEY=1\nstale');
     expect(team.job('a').work).toMatchObject({ files: [{ path: '.gitignore' }], ignored: ['.env'] });
     expect(project.read('.env')).toBe('KEY=1\n');
+  });
+
+  it('reports an edit inside a folder that was copied in, by a file tool or a command', async () => {
+    const project = workspace();
+    project.write({ '.git/info/exclude': 'vendor\n', 'vendor/lib': 'old' });
+    const team = await fanOut(project, one(edit('node_modules/dep/version', '1', '2'), bash('echo new > vendor/lib')));
+    expect(team.model.report()).toContain('not landed: node_modules/dep/version, vendor');
+  });
+
+  it('keeps a link to a package beside the checkout', async () => {
+    const project = workspace();
+    project.write({ '../sibling/index.js': 'sibling' });
+    fs.symlinkSync('../../sibling', project.path('node_modules/sibling'));
+    expect(await seen(project, 'cat node_modules/sibling/index.js', { settings: { sandbox: 'off' } })).toBe('sibling');
+  });
+
+  it('does not take what setup changed in a tracked file for the work of the child', async () => {
+    const project = newProject({ lock: 'old\n' });
+    await fanOut(project, { lead: [task([{ label: 'a', files: ['a'] }]), 'Done.'], a: [bash('echo a > a'), 'Done.'] }, { settings: { setup: 'echo new > lock' } });
+    expect(project.files()).toEqual({ a: 'a\n', lock: 'old\n' });
   });
 
   it("points an editable Python install at the child's code", async () => {
