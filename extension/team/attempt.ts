@@ -1,6 +1,6 @@
 import type { Ending } from '../agent/harness';
 import { prompt } from '../agent/prompts';
-import { canWrite, type Seat } from '../agent/seats';
+import { allows, canWrite, type Seat } from '../agent/seats';
 import { messageOf, Problem } from '../protocol/problem';
 import { agentOf, type Job } from '../protocol/state';
 import { countText } from '../protocol/wording';
@@ -8,6 +8,7 @@ import { hearLenses, isCouncil } from './advisers';
 import { Bench } from './bench';
 import { briefing } from './briefing';
 import { exhaustedBudget } from './budget';
+import { excerpts } from './excerpts';
 import { judge } from './judging';
 import type { Team } from './team';
 import type { Post } from './tools/gated';
@@ -59,9 +60,12 @@ export class Attempt {
   }
 
   private async converse(post: Post): Promise<Ending> {
-    const { team: { state, ledger }, job } = this;
+    const { team: { state, ledger, repository }, job, bench } = this;
     if (agentOf(state, job.id).messages.length === job.ownFrom) {
-      const text = briefing(state, job, post.role.seat, isCouncil(state, job) ? [await hearLenses(post, job)] : []);
+      const text = briefing(state, job, post.role.seat, [
+        isCouncil(state, job) ? await hearLenses(post, job) : '',
+        bench && job.spec.files.length && allows(post.role.seat.tools, 'read_file') ? await excerpts(repository.shadow, (await bench.start).tree, job.spec.files) : '',
+      ]);
       ledger.emit({ type: 'message', agent: job.id, message: { role: 'user', from: 'parent', text } });
     }
     return post.worker.run(post);

@@ -15,6 +15,8 @@ export class Bench {
   readonly place: Promise<Place>;
   /** Its folder, once there is one. */
   root?: string;
+  /** Known well before the worktree is ready. */
+  readonly start: Promise<Start>;
   private readonly leased: Promise<Worktree>;
   private spare?: { worktree: Promise<Worktree>; place: Promise<Place> };
   /** It may differ from what it started with. */
@@ -25,7 +27,8 @@ export class Bench {
 
   constructor(private readonly team: Team, private readonly job: Job, private readonly signal: AbortSignal) {
     this.changed = !!job.start && !job.spec.readOnly;
-    this.leased = this.lease();
+    this.start = this.base();
+    this.leased = this.start.then((start) => this.lease(start));
     this.place = this.leased.then((worktree) => this.placeIn(worktree));
   }
 
@@ -73,7 +76,7 @@ export class Bench {
     else if (worktree) pool.release(worktree);
   }
 
-  private async lease(): Promise<Worktree> {
+  private async base(): Promise<Start> {
     const { team, job } = this;
     const { pool, shadow } = team.repository;
     // A standing member catches up with what has landed each time that it wakes, where that takes no repair.
@@ -89,8 +92,12 @@ export class Bench {
         team.ledger.emit({ type: 'job.based', job: job.id, start: { base, ...merged }, branch });
       }
     }
-    const { base, tree } = job.start as Start;
-    const worktree = await pool.lease({ owner: job.spec.readOnly ? undefined : ownerOf(team.run, job), base, tree, head: await team.destination.head() });
+    return job.start as Start;
+  }
+
+  private async lease({ base, tree }: Start): Promise<Worktree> {
+    const { team, job } = this;
+    const worktree = await team.repository.pool.lease({ owner: job.spec.readOnly ? undefined : ownerOf(team.run, job), base, tree, head: await team.destination.head() });
     this.root = worktree.root;
     return worktree;
   }

@@ -71,7 +71,7 @@ export async function scriptedModel(scripts, { usage = true, pace } = {}) {
     const send = (delta, finish_reason = null, counted?) =>
       response.write(`data: ${JSON.stringify({ id: 'r', object: 'chat.completion.chunk', created: 1, model: body.model, choices: [{ index: 0, delta, finish_reason }], usage: counted })}\n\n`);
     const { text = '', calls = [], finish, tokens = 100 } = next.fault ? next : typeof next === 'string' ? { text: next } : { calls: [next].flat() };
-    if (pace) await sleep(pace.firstTokenMs + ((text.length + JSON.stringify(calls).length) / 4 / pace.tokensPerSecond) * 1000);
+    if (pace) await sleep((request.pacedMs = pace.firstTokenMs + ((text.length + JSON.stringify(calls).length) / 4 / pace.tokensPerSecond) * 1000));
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     send({ role: 'assistant', content: '' });
     if (next.fault === 'stall') return send({ content: 'Let me' });
@@ -92,4 +92,16 @@ export async function scriptedModel(scripts, { usage = true, pace } = {}) {
     report: () => requests.findLast((request) => request.name === 'lead').results.at(-1),
     close: () => server.close().closeAllConnections(),
   };
+}
+
+/** The share of one agent's request bytes that begin as an earlier request did, in the order in which providers cache: tools, then messages. */
+export function repeatedShare(requests, name) {
+  const texts = requests.map(({ body }) => JSON.stringify([body.tools, body.messages]));
+  const common = (a, b) => {
+    let length = 0;
+    while (length < a.length && a[length] === b[length]) length++;
+    return length;
+  };
+  const own = texts.flatMap((text, index) => (requests[index].name === name ? [[text.length, Math.max(0, ...texts.slice(0, index).map((earlier) => common(text, earlier)))]] : []));
+  return own.reduce((sum, [, repeated]) => sum + repeated, 0) / own.reduce((sum, [length]) => sum + length, 0);
 }

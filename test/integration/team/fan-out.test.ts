@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { numbered } from '../../support/project';
-import { bash, call, edit, gate, httpError, read, reply, specOf, task, write } from '../../support/scripted-model';
+import { bash, call, edit, gate, httpError, read, repeatedShare, reply, specOf, task, write } from '../../support/scripted-model';
 import { eventually, fanOut, newProject, newTeam } from '../../support/team';
 
 describe('a fan-out', () => {
@@ -49,6 +49,19 @@ describe('a fan-out', () => {
     expect(a.system).toMatch(/AGENTS.md:\nUse tabs\.\n/);
     expect(a.system).toBe(b.system);
     expect(model.of('lead')[0].system).toContain('Use tabs.');
+  });
+
+  it('puts the files that a spec names into the first message, within a bound', async () => {
+    const many = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`many/${index}`, 'MANY']));
+    const project = newProject({ ...many, 'src/[id].ts': 'NAMED', 'few/a.ts': 'FEW', big: 'BIG'.repeat(9000), binary: 'BINARY\0', other: 'OTHER' });
+    const { model } = await fanOut(project, { lead: [task([{ label: 'a', files: ['src/[id].ts', 'few/*.ts', 'many/**', 'big', 'binary', 'new.ts'] }]), 'Done.'], a: ['Done.'] });
+    expect(model.of('a')[0].said[0].match(/(?<=<file path=".*">\n).*/g)).toEqual(['NAMED', 'FEW']);
+  });
+
+  it('sends, over ten steps, requests that are at least 85% a prefix that was sent before', async () => {
+    const files = Object.fromEntries(Array.from({ length: 9 }, (_, index) => [`f${index}`, numbered(40)]));
+    const { model } = await fanOut(newProject(files), { lead: [task(['a', 'b']), 'Done.'], '*': [...Object.keys(files).map(read), 'Done.'] });
+    expect(repeatedShare(model.requests, 'b')).toBeGreaterThanOrEqual(0.85);
   });
 
   it("never reports an empty, refusing or failed child as a success, and lands its siblings' work", async () => {

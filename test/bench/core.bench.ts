@@ -1,0 +1,126 @@
+// Prints figures and asserts none of them. FANOUT_BENCH_FILES lists the sizes of the generated repositories; FANOUT_BENCH_REPO adds a clone of a real one.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import { promisify } from 'node:util';
+import { describe, expect, it, vi } from 'vitest';
+import { Repository } from '../../extension/git/repository';
+import { fanout, modelOptions } from '../support/cli';
+import { bash, call, read, repeatedShare, task, write } from '../support/scripted-model';
+import { fanOut, newModel, newProject, newTeam } from '../support/team';
+import { generated, medians, row, sourceFile, timed } from './measure';
+
+const labels = (count) => Array.from({ length: count }, (_, index) => `c${index}`);
+const sizes = (process.env.FANOUT_BENCH_FILES ?? '2000,20000').split(',').filter(Boolean).map(Number);
+
+function cloned(source) {
+  const project = newProject({}, { commit: false });
+  project.git('pull', '-q', source, 'HEAD');
+  return project;
+}
+
+describe.each([...sizes.map((files) => [`${files} files`, () => generated(files)]), ...(process.env.FANOUT_BENCH_REPO ? [['a real repository', () => cloned(process.env.FANOUT_BENCH_REPO)]] : [])])('%s', (name, make) => {
+  it('snapshot, landing, undo, grep and a whole run', async () => {
+    const project = make();
+    const tracked = project.git('ls-files').split('\n').filter((file) => /\.\w+$/.test(file) && !file.startsWith('.'));
+    const status = await medians(7, () => timed(() => promisify(execFile)('git', ['status'], { cwd: project.root })));
+    row(`${name}: git status`, { files: tracked.length, ms: status.ms });
+
+    const { snapshots } = await Repository.open(project.root, project.home);
+    row(`${name}: first snapshot`, await timed(() => snapshots.take()));
+    row(`${name}: snapshot after an edit`, await medians(5, (count) => (project.write({ edited: String(count) }), timed(() => snapshots.take()))));
+
+    const children = tracked.length > 100_000 ? 2 : 8;
+    const edits = (round) => ({ name: label }) => write(tracked[Math.floor((Number(label.slice(1)) * tracked.length) / 8)], `${label} ${round}\n`);
+    const landed = await medians(5, async (round) => {
+      // The jobs wait for the landing lock, which stands for another window's, so that all have finished when the clock starts.
+      const team = await newTeam(project, { lead: [task(labels(children)), 'Done.'], '*': [edits(round), 'Done.'] });
+      await (await Repository.open(project.root, project.home)).landing(async () => {
+        await team.start(`-n ${children} go`);
+        await vi.waitUntil(() => labels(children).every((label) => team.job(label)?.status.is === 'merging'), { timeout: 600_000 });
+        await new Promise((resolve) => setTimeout(resolve, 300));
+      });
+      const start = Date.now();
+      const { blockedMs } = await timed(() => team.session.idle());
+      const ms = team.events.findLast(({ type }) => type === 'write.ended').at - start;
+      expect(new Set(Object.values(team.statuses()))).toEqual(new Set(['landed']));
+      const undone = await timed(() => team.do({ type: 'undo', all: true }));
+      return { ms, blockedMs, undoMs: undone.ms, undoBlockedMs: undone.blockedMs };
+    });
+    row(`${name}: landing ${children} finished jobs`, { ...landed, statusRuns: landed.ms / status.ms });
+
+    const searching = await fanOut(project, { lead: [call('grep', { pattern: 'a needle that is nowhere' }), task([]), 'Done.'] }, { argument: '-n 1 go' });
+    row(`${name}: grep with no match`, { ms: searching.model.requests[1].at - searching.model.requests[0].at });
+
+    const scripts = (round) => ({ lead: [task(labels(children)), 'Done.'], '*': [read(tracked[0]), edits(`whole ${round}`), bash('git status'), 'Done.'] });
+    row(`${name}: a run of ${children} children in process`, await medians(3, (round) => timed(() => fanOut(project, scripts(round), { argument: `-n ${children} go` }))));
+    row(`${name}: a run of ${children} children in the CLI`, await medians(3, async (round) => {
+      const model = await newModel(scripts(round + 3));
+      return { ms: (await timed(async () => expect((await fanout(project, ['run', ...modelOptions(model), '--yes', '-n', String(children), 'go'])).code).toBe(0))).ms };
+    }));
+  });
+});
+
+it('many children', async () => {
+  const project = generated(200);
+  for (const count of [8, 64]) {
+    const settings = { maxSubagents: count, maxConcurrent: count };
+    row(`${count} children at once, 200 files`, await medians(3, (round) => timed(() => fanOut(project, { lead: [task(labels(count)), 'Done.'], '*': [read(sourceFile(0)), ({ name }) => write(name, `${count} ${round}`), bash('git status'), 'Done.'] }, { settings, argument: `-n ${count} go` }))));
+  }
+});
+
+it('the first command beside a large node_modules', async () => {
+  for (const megabytes of [30, 300]) {
+    const project = generated(200);
+    for (let index = 0; index < megabytes * 100; index++) project.write({ [`node_modules/p${Math.floor(index / 30)}/f${index}.js`]: String(index).padEnd(10_000, 'x') });
+    const firstCommand = async () => {
+      let team;
+      const { blockedMs } = await timed(async () => (team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [bash('node -e 0'), 'Done.'] }, { argument: '-n 1 go' })));
+      return { ms: team.model.of('a')[1].at - team.model.of('a')[0].at, blockedMs };
+    };
+    row(`first command, ${megabytes} MB node_modules, new worktree`, await firstCommand());
+    row(`first command, ${megabytes} MB node_modules, pooled`, await medians(3, firstCommand));
+  }
+});
+
+it('resuming a long journal', async () => {
+  for (const events of [10_000, 100_000]) {
+    const project = newProject();
+    const { state } = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [read('f'), 'Done.'] });
+    const file = project.stored('runs', state.run, 'journal.jsonl');
+    const lines = fs.readFileSync(file, 'utf8').trimEnd().split('\n');
+    const steps = lines.filter((line) => line.includes('"agent":"j1"'));
+    fs.writeFileSync(file, `${[...lines.slice(0, -1), ...Array.from({ length: events }, (_, index) => steps[index % steps.length])].join('\n')}\n`);
+    const team = await newTeam(project, {});
+    row(`resuming ${events} events`, await timed(() => team.do({ type: 'resume' })));
+    expect(team.state.turn.status.is).toBe('answered');
+  }
+});
+
+it('memory over 50 runs in one window', async () => {
+  let round = 0;
+  const team = await newTeam(generated(200), { lead: [task(labels(4)), 'Done.'], '*': [({ name }) => write(name, String(round)), bash('git status'), 'Done.'] });
+  const heapAfter = async (runs) => {
+    for (const end = round + runs; round < end; round++) await (await team.run()).do({ type: 'newRun' });
+    team.events.length = team.model.requests.length = 0;
+    for (let pass = 0; pass < 3; pass++) await new Promise((resolve) => setTimeout(resolve, 50, globalThis.gc()));
+    return process.memoryUsage().heapUsed / 2 ** 20;
+  };
+  row('heap in MiB', { after10Runs: (await heapAfter(10)).toFixed(1), after60Runs: (await heapAfter(50)).toFixed(1), after110Runs: (await heapAfter(50)).toFixed(1) });
+});
+
+it('round trips, with a model that takes 1 s to start and writes 60 tokens a second', async () => {
+  const pace = { firstTokenMs: 1000, tokensPerSecond: 60 };
+  const graph = { a: [2, []], b: [6, []], c: [1, []], d: [5, ['a']], e: [1, ['b', 'c']], f: [2, ['d']], g: [1, ['e', 'f']] };
+  const project = generated(2000);
+  const team = await fanOut(project, {
+    lead: [task(Object.entries(graph).map(([label, [, dependsOn]]) => ({ label, dependsOn }))), 'Done.'],
+    '*': ({ name, step }) => (step < graph[name][0] ? write(`${name}${step}`, 'x'.repeat(200)) : 'Done.'),
+  }, { pace, argument: '-n 7 go', settings: { verify: 'true' } });
+  const modelTime = (label) => team.model.of(label).reduce((sum, { pacedMs }) => sum + pacedMs, 0);
+  const path = (label) => modelTime(label) + Math.max(0, ...graph[label][1].map(path));
+  const [dispatched, reported] = [team.model.of('lead')[0].at + team.model.of('lead')[0].pacedMs, team.model.of('lead')[1].at];
+  row('a graph of 7 uneven jobs', { ms: Math.round(reported - dispatched), criticalPathMs: Math.round(path('g')), ratio: (reported - dispatched) / path('g'), leadRequests: team.model.of('lead').length });
+
+  const { model } = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [...Array.from({ length: 9 }, (_, index) => read(sourceFile(index))), 'Done.'] });
+  row('a ten-step child', { repeatedPrefix: repeatedShare(model.requests, 'a') });
+});
