@@ -3,10 +3,11 @@ import { type Call, callsOf, type Message } from '../protocol/messages';
 export const REPEATS_TO_WARN = 3;
 export const REPEATS_TO_ABORT = 5;
 const LONGEST_CYCLE = 4;
+const AT_WORK = /(state="|\): )(running|repairing|queued|waiting|merging|checking)|\((claimed|in progress|landing|pending), \w/;
 
 /** Sleeping, or looking in on children of whom one is still at work. */
 const isWait = ({ name, input }: Call, result = '') =>
-  ((name === 'collect' || name === 'team_status') && /(state="|\): )(running|repairing|queued|waiting|merging|checking)/.test(result)) || (name === 'bash' && /"command"\s*:\s*"\s*sleep\s/.test(input));
+  (/^(collect|team_status|team_task_list|team_task_get)$/.test(name) && AT_WORK.test(result)) || (name === 'bash' && /"command"\s*:\s*"\s*sleep\s/.test(input));
 
 /**
  * How many times running the latest step, or a short cycle of steps, has had the same results. Waits are left out.

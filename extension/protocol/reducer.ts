@@ -122,6 +122,8 @@ function change(state: RunState, event: RunEvent): void {
       const { messages, inbox } = agentOf(state, job.id);
       // A member that wakes to new work gets its step cap afresh.
       if (job.status.is === 'idle' && event.status.is === 'queued' && inbox.length && job.member?.shutdown !== 'approved') job.attemptFrom = messages.length;
+      // A job that was declined replaces nothing.
+      if (event.status.is === 'discarded' && !job.approved) for (const other of Object.values(state.jobs)) if (other.replacedBy === job.id) other.replacedBy = undefined;
       return move(job, event.status, event.at);
     }
     case 'job.based':

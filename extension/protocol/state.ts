@@ -1,4 +1,4 @@
-import type { Card } from './cards';
+import { type Card, isSettled } from './cards';
 import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type Proposal } from './events';
 import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import { type Message, noUsage, type Usage, type UserMessage } from './messages';
@@ -176,11 +176,16 @@ export function dependenciesOf(state: RunState, job: Job): Job[] {
 /** It has changes that are saved, and that nobody has taken or turned down. */
 export const hasUnlandedWork = ({ status, work }: Job): boolean => !!work?.files.length && !['landed', 'discarded', 'undone'].includes(status.is);
 
-/** The lead answered, every job that was approved succeeded or was replaced by one that did, and none of the run's cards is open or failed. */
-export const runSucceeded = (state: RunState): boolean =>
-  state.turn?.status.is === 'answered' &&
-  currentJobs(state).every((job) => hasSucceeded(job) || job.status.is === 'idle' || (job.status.is === 'discarded' && !job.approved)) &&
-  Object.values(state.cards).every(({ run, status }) => run !== state.run || status === 'completed' || status === 'cancelled');
+/** The lead answered, every job succeeded or was replaced by one that did, and the run's cards are all settled. */
+export function runSucceeded(state: RunState): boolean {
+  const isReplaced = (job?: Job): boolean => !!job && (!!job.replacedBy || isReplaced(state.jobs[job.parent]));
+  const isDeclined = ({ status, approved }: Job) => status.is === 'discarded' && !approved;
+  // A member that failed at a card is made good when somebody else completes it.
+  const isJudgedByCards = ({ status, member }: Job) => status.is === 'idle' || (status.is === 'failed' && !!member?.told.length);
+  return state.turn?.status.is === 'answered' &&
+    Object.values(state.jobs).every((job) => hasSucceeded(job) || isReplaced(job) || isDeclined(job) || isJudgedByCards(job)) &&
+    Object.values(state.cards).every((card) => card.run !== state.run || isSettled(card));
+}
 
 export const nextJobId = (state: RunState, ahead = 0): string => `j${Object.keys(state.jobs).length + 1 + ahead}`;
 

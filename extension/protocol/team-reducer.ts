@@ -1,7 +1,7 @@
 // The part of the fold that concerns a standing team and the shared board.
-import type { Card } from './cards';
+import { type Card, isSettled } from './cards';
 import type { RunEvent } from './events';
-import { agentOf, hasSucceeded, jobOf, newAgent, type RunState } from './state';
+import { agentOf, hasSucceeded, type Job, jobOf, newAgent, type RunState } from './state';
 
 type TeamEvent = Extract<RunEvent, { type: `team.${string}` | `member.${string}` | `cards.${string}` }>;
 
@@ -35,6 +35,7 @@ function free(state: RunState, { job: id, message, aside, at }: Extract<RunEvent
     const { spec, status, cards } = aside;
     state.jobs[aside.id] = { ...job, id: aside.id, spec, status, member: undefined, delivery: { member: id, cards }, overlaps: [], attemptFrom: 0, collectedBy: 'board', endedAt: at };
     state.agents[aside.id] = newAgent(aside.id);
+    supersede(state, jobOf(state, aside.id));
     for (const landing of state.landings) if (landing.agent === id) landing.agent = aside.id;
   }
   agentOf(state, id).inbox.push(message);
@@ -46,10 +47,13 @@ function changeCard(state: RunState, card: Card): void {
   const before = state.cards[card.id];
   state.cards[card.id] = card;
   const offeredAfresh = before && (before.owner !== card.owner || (card.status === 'pending' && before.status !== 'pending'));
-  const settled = card.status === 'completed' || card.status === 'cancelled';
-  for (const job of offeredAfresh || settled ? Object.values(state.jobs) : []) {
-    if (offeredAfresh && job.member) job.member = { ...job.member, told: job.member.told.filter((id) => id !== card.id) };
-    // An attempt that did not land is replaced by whatever settled its card.
-    if (settled && job.delivery?.cards.includes(card.id) && !hasSucceeded(job)) job.replacedBy ??= job.delivery.member;
+  for (const job of offeredAfresh || isSettled(card) ? Object.values(state.jobs) : []) {
+    if (offeredAfresh && job.member && job.status.is !== 'failed') job.member = { ...job.member, told: job.member.told.filter((id) => id !== card.id) };
+    supersede(state, job);
   }
+}
+
+/** An attempt that did not land is replaced by whatever settled its cards. */
+function supersede(state: RunState, job: Job): void {
+  if (job.delivery?.cards.every((id) => isSettled(state.cards[id])) && !hasSucceeded(job)) job.replacedBy ??= job.delivery.member;
 }

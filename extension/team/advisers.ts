@@ -55,7 +55,7 @@ export async function reviewFault(post: Post, job: Job, work: Work): Promise<Fau
     });
     return [adviser(`${job.spec.label}-review`, 'reviewer', `Review ${job.spec.label}`, text, models.forTier(kit.seats.get('reviewer').tier, state.preset))];
   };
-  const [reviewer] = (await consult(post, job, 'review', `review-${job.retries}-${job.attemptFrom}`, spec, { start: { base, tree, conflicts: [] }, branch: job.branch as string })) as [Job];
+  const [reviewer] = (await consult(post, job, 'review', `review-${job.retries}-${job.attemptFrom}-${tree}`, spec, { start: { base, tree, conflicts: [] }, branch: job.branch as string })) as [Job];
   if (!hasSucceeded(reviewer)) return { reason: 'review', cause: `its reviewer did not finish (${statusText(reviewer)})` };
   const review = finalText(agentOf(state, reviewer.id).messages);
   const verdict = verdictOf(review);
@@ -69,5 +69,6 @@ function verdictOf(review: string): 'approve' | 'object' | undefined {
   const stated = [...review.matchAll(/^\W*verdict\W+(\w+)/gim)].at(-1)?.[1];
   if (stated) return /^approved?$/i.test(stated) ? 'approve' : 'object';
   const lines = review.trim().split('\n');
-  return [lines[0], lines.at(-1)].some((line) => /^\W*(approved?|lgtm|no objections?)\W*$/i.test(line ?? '')) ? 'approve' : undefined;
+  const plain = [lines[0], lines.at(-1)].some((line) => /^\W*(approved?|lgtm|no objections?)\**([.!]|$)/i.test(line ?? ''));
+  return plain && !/\b(but|however|except|once|provided)\b/i.test(review) ? 'approve' : undefined;
 }

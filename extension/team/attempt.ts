@@ -1,6 +1,6 @@
 import type { Ending } from '../agent/harness';
 import { prompt } from '../agent/prompts';
-import { allows, canWrite, type Seat } from '../agent/seats';
+import { allows, type Seat } from '../agent/seats';
 import { messageOf, Problem } from '../protocol/problem';
 import { agentOf, type Job } from '../protocol/state';
 import { countText } from '../protocol/wording';
@@ -8,6 +8,7 @@ import { hearLenses, isCouncil } from './advisers';
 import { Bench } from './bench';
 import { briefing } from './briefing';
 import { exhaustedBudget } from './budget';
+import { noWritingUnder } from './dispatch';
 import { excerpts } from './excerpts';
 import { judge } from './judging';
 import type { Team } from './team';
@@ -79,16 +80,18 @@ export class Attempt {
       if (!bench) throw new Error('A seat with no tools has no worktree.');
       return bench;
     };
-    const planning = state.turn?.mode === 'root-planner' && spec.readOnly;
+    // A member outlives turns, so it goes by the mode of the present one.
+    const readOnly = () => spec.readOnly || (!!job.member && !!noWritingUnder(state, 0));
+    const planning = () => state.turn?.mode === 'root-planner' && readOnly();
     return {
       seat,
       model: spec.model,
       depth: job.depth,
-      readOnly: () => spec.readOnly,
-      addenda: () => [bench && !job.member && prompt('fit'), bench && planning && prompt('root-planner-child')],
+      readOnly,
+      addenda: () => [bench && !job.member && prompt('fit'), bench && planning() && prompt('root-planner-child')],
       withheld: ({ name, writes }) => {
-        if (planning && name === 'bash') return 'In root-planner mode only the lead has a shell. Use read_file, glob and grep.';
-        return writes && (spec.readOnly || !canWrite(seat)) ? `This job is read-only, so you cannot use ${name}. Describe the change in your report instead.` : undefined;
+        if (planning() && name === 'bash') return 'In root-planner mode only the lead has a shell. Use read_file, glob and grep.';
+        return writes && readOnly() ? `This job is read-only, so you cannot use ${name}. Describe the change in your report instead.` : undefined;
       },
       from: () => job.attemptFrom,
       brief: () => [...new Set([job.ownFrom, job.attemptFrom])].flatMap((index) => agent.messages[index] ?? []).map((message) => (message.role === 'user' ? message.text : '')).join('\n\n'),

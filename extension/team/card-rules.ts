@@ -47,7 +47,7 @@ export function updateCard(cards: Cards, actor: Actor, id: number, change: CardC
   if (card.owner && !mine && !actor.leads && card.status !== 'failed') throw refuse(`Job ${id} belongs to ${card.owner}. Take another, or ask the lead to reassign it.`);
 
   const next = withFields(card, cards, actor, change);
-  if (next.owner !== card.owner) next.status = 'pending';
+  if (next.owner !== card.owner || (change.owner && card.status === 'failed')) next.status = 'pending';
   if (status === 'pending') return { ...next, status, owner: change.owner === undefined ? undefined : next.owner };
   if (status === 'cancelled' && !actor.leads) throw refuse('Only the lead or the user cancels a job. Mark it failed, or set it to pending to release it.');
   if (status === 'cancelled' || (status === 'failed' && actor.leads)) return { ...next, status };

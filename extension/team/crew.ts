@@ -14,6 +14,9 @@ import type { Team } from './team';
 /** The events after which a member may have to be woken, freed or ended. */
 const STIRRING = /^(job\.moved|mail\.sent|cards\.changed|member\.|landed|write\.ended|turn\.resumed)/;
 
+/** How often one card wakes one member, so that members cannot pass it round for ever. */
+const OFFERS = 2;
+
 const memberOf = (job: Job) => job.member as Member;
 const cardText = ({ subject, description }: Card) => envelope('job', { subject }, description);
 
@@ -23,6 +26,8 @@ const cardText = ({ subject, description }: Card) => envelope('job', { subject }
  */
 export class Crew {
   private stirring = false;
+  /** Whom each card has woken since the lead or the user last changed it. */
+  private readonly offers = new Map<number, string[]>();
   private limited?: { dispatch?: number; slots: Slots };
 
   constructor(private readonly team: Team) {}
@@ -58,13 +63,14 @@ export class Crew {
       let hadBegun = false;
       const card = board.change((cards) => {
         before = cardOf(cards, id);
-        hadBegun = isOpen(before) && (before.status !== 'pending' || !!loser()?.member?.told.includes(id));
+        hadBegun = isOpen(before) && (before.status !== 'pending' || loser()?.member?.told.at(-1) === id);
         return [updateCard(cards, actor, id, change)];
       })[0] as Card;
       const [self, previous] = [state.jobs[agent], loser()];
       if (self?.member) this.change(self, { told: [...self.member.told.filter((other) => other !== id), id], delivers: [...new Set([...self.member.delivers, ...(card.status === 'landing' ? [id] : [])])] });
       const lost = previous && hadBegun && (card.owner !== previous.spec.label || !isOpen(card));
-      if (lost && !this.cardsOf(previous).some(({ status }) => status !== 'pending')) this.change(previous, { abandons: id });
+      if (lost) this.change(previous, { abandons: id });
+      if (actor.leads) this.offers.delete(id);
       if (card.status === 'failed' && before?.status !== 'failed' && !actor.leads) this.reportFailure(card, `${actor.name} gave up on it`);
       return card;
     });
@@ -80,8 +86,9 @@ export class Crew {
     const { members } = this;
     const working = members.filter(isLive);
     if (working.length && !force) throw new Problem('refused', `${working.map(({ spec }) => spec.label).join(', ')} still working. Wait, or pass force: true to stop them with their work saved.`);
+    // All are marked at once, or the card of one that ends would wake the next.
+    this.withoutStirring(() => members.filter((job) => job.status.is === 'idle' || isLive(job)).forEach((job) => this.change(job, { shutdown: 'approved' })));
     await Promise.all(working.map((job) => board.dismiss(job, { is: 'stopped', withRun: false })));
-    for (const job of members) if (job.status.is === 'idle' || isLive(job)) this.change(job, { shutdown: 'approved' });
     await ledger.until(() => members.every((job) => !isLive(job) && job.status.is !== 'idle'), signal);
     ledger.emit({ type: 'team.closed' });
   }
@@ -125,9 +132,13 @@ export class Crew {
     if (delivers.length && (hasSucceeded(job) || status.is === 'held')) {
       const landed = hasSucceeded(job);
       for (const card of this.setCards(delivers, { status: landed ? 'completed' : 'failed' })) if (!landed) this.reportFailure(card, `its changes were ${statusText(job)}`);
+      if (landed) this.adoptDependents(delivers);
       this.free(job, delivers, status, prompt(landed ? 'card-landed' : 'card-lost', { ids: delivers.join(', ') }));
     } else if (status.is === 'idle') {
-      if (abandons !== undefined) this.free(job, [abandons], { is: 'stopped', withRun: false }, prompt('card-lost', { ids: String(abandons) }));
+      if (abandons === undefined) return;
+      // Its changes cannot be told apart by card, so whatever else it had begun is to be done again.
+      if (delivers.length) this.setCards(delivers, { status: 'in_progress' });
+      this.free(job, [abandons], { is: 'stopped', withRun: false }, prompt('card-lost', { ids: String(abandons) }));
     } else {
       for (const { id, status: was } of this.cardsOf(job)) this.setCards([id], was !== 'pending' && status.is === 'failed' ? { status: 'failed' } : { status: 'pending', owner: undefined });
     }
@@ -137,12 +148,13 @@ export class Crew {
     const { state, ledger, repository, run } = this.team;
     const { work, spec } = job;
     const done = cards.flatMap((id) => state.cards[id] ?? []);
-    const label = `${spec.label}-${cards[0]}`;
-    const earlier = Object.values(state.jobs).filter((other) => other.delivery?.member === job.id && other.delivery.cards[0] === cards[0]).length;
-    const described = { ...spec, label: earlier ? `${label}-${earlier + 1}` : label, description: oneLine(done[0]?.subject ?? '', 60), prompt: done.map(cardText).join('\n') };
+    const taken = new Set(Object.values(state.jobs).map((other) => other.spec.label));
+    let label = `${spec.label}-${cards[0]}`;
+    for (let n = 2; taken.has(label); n++) label = `${spec.label}-${cards[0]}-${n}`;
+    const described = { ...spec, label, description: oneLine(done[0]?.subject ?? '', 60), prompt: done.map(cardText).join('\n') };
     const aside = work?.files.length ? { id: nextJobId(state), spec: described, status, cards } : undefined;
     if (aside && work) repository.shadow.keep(run, aside.id, work.base, work.tree);
-    ledger.emit({ type: 'member.freed', job: job.id, message: fromHost(text), aside });
+    ledger.emit({ type: 'member.freed', job: job.id, message: fromHost(text, aside && !hasSucceeded(job) && this.cardsOf(job).some((card) => card.status !== 'pending') ? 'wake' : undefined), aside });
   }
 
   /** Wakes an idle member that has reason to work, ends one that is shutting down, and otherwise tells the lead. */
@@ -155,19 +167,19 @@ export class Crew {
       void board.start(job);
     };
     if (shutdown === 'approved') {
-      const unfinished = this.cardsOf(job).length > 0;
-      if (job.work?.files.length && !unfinished) return wake();
+      if (job.work?.files.length && !this.cardsOf(job).length) return wake();
       board.move(job, job.work?.files.length ? { is: 'stopped', withRun: false } : { is: 'answered' });
       this.settle(job);
       return this.stir();
     }
     const isOnOffer = (id: number) => this.members.some((other) => isLive(other) && other.member?.told.at(-1) === id);
-    const ready = this.ownCards().filter((card) => isReady(card, state.cards) && !told.includes(card.id));
+    const ready = this.ownCards().filter((card) => isReady(card, state.cards) && !told.includes(card.id) && (this.offers.get(card.id) ?? []).filter((id) => id === job.id).length < OFFERS);
     const card = ready.find(({ owner }) => owner === job.spec.label) ?? (this.cardsOf(job).some(({ status }) => status !== 'pending') ? undefined : ready.find(({ owner, id }) => !owner && !isOnOffer(id)));
     if (card) {
       const text = prompt(card.owner ? 'card-assigned' : 'card-ready', { id: String(card.id), card: cardText(card) });
       ledger.emit({ type: 'mail.sent', agent: job.id, message: { role: 'user', from: 'parent', text } });
       this.change(job, { told: [...told, card.id] });
+      this.offers.set(card.id, [...(this.offers.get(card.id) ?? []), job.id]);
     }
     if (isAddressed(agent) || agent.messages.at(-1)?.role === 'tool') return wake();
     if (job.collectedBy || !agent.messages.length) return;
@@ -180,7 +192,13 @@ export class Crew {
     const { state } = this.team;
     const sent = state.mail.filter(({ from, to }) => from === job.spec.label && to !== LEAD);
     const mail = sent.length ? ` Mail to peers (${sent.length}): ${sent.slice(-3).map(({ to, gist }) => `to ${to}, "${gist}"`).join('; ')}.` : '';
-    return envelope('job', { label: job.spec.label, state: 'idle' }, `${oneLine(finalText(agentOf(state, job.id).messages), 200)}${mail}`);
+    return envelope('job', { label: job.spec.label, state: 'idle' }, `${oneLine(finalText(agentOf(state, job.id).messages), 500)}${mail}`);
+  }
+
+  /** A job that an earlier run left becomes this run's when this run makes it ready. */
+  private adoptDependents(done: number[]): void {
+    const { cards, run } = this.team;
+    cards.change((all) => Object.values(all).filter((card) => card.run !== run && !card.owner && card.blockedBy.some((id) => done.includes(id)) && isReady(card, all)));
   }
 
   private reportFailure({ id }: Card, cause: string): void {
@@ -196,7 +214,7 @@ export class Crew {
     return Object.values(cards).filter((card) => card.run === run);
   }
 
-  private cardsOf({ spec }: Job): Card[] {
+  cardsOf({ spec }: Job): Card[] {
     return this.openCards.filter(({ owner }) => owner === spec.label);
   }
 

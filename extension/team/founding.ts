@@ -32,9 +32,9 @@ export function planTeam(team: Team, { kit, models }: Outfit, { members }: TeamS
   const specs = members.map(({ name, seat: seatName, category, prompt: text, description }): Spec => {
     const seat = kit.seats.get(seatName);
     const model = models.forTier(category ? tierOfCategory(category, settings.categories) : seat.tier, state.preset);
-    return { label: name, description: oneLine(description || text || seat.description, 60), prompt: text, seat: seatName, readOnly: !!noWriting || !canWrite(seat), files: [], dependsOn: [], model };
+    return { label: name, description: oneLine(description || text || seat.description, 60), prompt: text, seat: seatName, readOnly: !canWrite(seat), files: [], dependsOn: [], model };
   });
-  return recordDispatch(team, { parent: LEAD, call, kind: 'team', context: '', notes: noWriting ? [`The members were made read-only, as ${noWriting}.`] : [] }, specs);
+  return recordDispatch(team, { parent: LEAD, call, kind: 'team', context: '', notes: noWriting ? [`The members are read-only for now, as ${noWriting}.`] : [] }, specs);
 }
 
 /** A member with a prompt of its own starts on it at once. The others cost nothing until they are woken. Returns what the lead is told. */

@@ -1,7 +1,7 @@
 // Deciding by evidence what becomes of a job once its child has stopped.
 import type { Ending } from '../agent/harness';
 import { envelope, prompt } from '../agent/prompts';
-import type { Start } from '../protocol/jobs';
+import type { Member, Start } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
 import { agentOf, isAddressed, type Job } from '../protocol/state';
 import { listText, oneLine } from '../protocol/wording';
@@ -13,13 +13,13 @@ import { permitCommand } from './toolbox';
 import type { Post } from './tools/gated';
 
 /** Children are told to open with these words. */
-const MISFIT = /^[^\n]{0,80}?\b(not my kind of (work|job)|REROUTE-NOT-RETRY)\b/i;
+const MISFIT = /^[^\n]{0,80}?((\bnot|n['’]t) my kind of (work|job|task)|REROUTE-NOT-RETRY)\b/i;
 
 export async function judge(post: Post, job: Job, ending: Ending, conflicts: string[]): Promise<void> {
   const { state, board, settings } = post.worker.team;
   const { spec, member, work } = job;
   if (ending.is === 'incomplete') throw new Dismissal({ is: 'failed', cause: ending.cause, watchdog: ending.watchdog });
-  if (member && !member.delivers.length && member.shutdown !== 'approved') return board.move(job, { is: 'idle' });
+  if (member && !delivers(post, job, member)) return board.move(job, { is: 'idle' });
   if (!member && ending.is === 'answered' && MISFIT.test(ending.text)) throw new Dismissal({ is: 'failed', cause: `it is not a ${spec.seat}'s kind of work`, reroute: true });
 
   const reviewed = work?.files.length && (settings.review || spec.review);
@@ -28,6 +28,12 @@ export async function judge(post: Post, job: Job, ending: Ending, conflicts: str
   // Mail that came while its work was being saved and checked still gets its answer.
   else if (!member && isAddressed(agentOf(state, job.id))) board.move(job, { is: 'queued' });
   else board.move(job, work?.files.length ? { is: 'merging', step: 'waiting' } : { is: 'answered' });
+}
+
+/** A member's changes go on to land when it has completed a card, or is shutting down with none unfinished. */
+function delivers({ worker }: Post, job: Job, member: Member): boolean {
+  if (member.abandons !== undefined && job.work?.files.length) return false;
+  return member.delivers.length > 0 || (member.shutdown === 'approved' && !worker.team.crew.cardsOf(job).length);
 }
 
 const again = (job: Job, message: string): Fault['repair'] => ({ message, start: job.start as Start });

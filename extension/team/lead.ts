@@ -3,7 +3,7 @@ import { canWrite } from '../agent/seats';
 import { LEAD, type Outcome } from '../protocol/events';
 import type { UserMessage } from '../protocol/messages';
 import { messageOf } from '../protocol/problem';
-import { agentOf, type Turn } from '../protocol/state';
+import { agentOf, isCheckpoint, type Turn } from '../protocol/state';
 import { forcedBlock, needsNudge, nudge, NUDGE_NOTICE } from './forced';
 import { Halt, Scope } from './interruptions';
 import { LeadDesk } from './lead-desk';
@@ -45,7 +45,7 @@ async function lead(team: Team, worker: Worker, desk: LeadDesk): Promise<Outcome
   for (;;) {
     const ending = await worker.run(post);
     if (ending.is !== 'answered') return { is: 'failed', text: `The lead did not finish: ${ending.is === 'incomplete' ? ending.cause : 'it yielded'}.` };
-    if (needsNudge(turn, agent.messages) && !state.team) {
+    if (needsNudge(turn, agent.messages) && !state.team && !isCheckpoint(ending.text)) {
       if (!host.nudgeDelayMs) ledger.notice('info', NUDGE_NOTICE);
       const answer = host.nudgeDelayMs ? await worker.ask({ kind: 'nudge', title: NUDGE_NOTICE, detail: '' }, { silenceMs: host.nudgeDelayMs }) : undefined;
       if (answer?.choice !== 'no' && turn.forced) {

@@ -156,8 +156,8 @@ export class Session {
 
   /** The whole board as the lead is shown it, with nothing left out. */
   async boardText(): Promise<string> {
-    const { cards, memory } = await this.custody.repository();
-    return boardText(cards.read(), memory.notes(), Infinity);
+    await this.loadBoard();
+    return boardText(this.state.cards, (await this.memory()).notes(), Infinity);
   }
 
   /** Returns a few sentences for the user. */

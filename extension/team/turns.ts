@@ -7,7 +7,7 @@ import { plannedNotice } from './forced';
 import { declaredTeam, foundTeam, planTeam } from './founding';
 import { runTurn } from './lead';
 import { roster } from './report';
-import { arrived } from './results';
+import { arrived, handOver } from './results';
 import { salvage } from './saving';
 import type { Team } from './team';
 
@@ -25,6 +25,7 @@ const journaled = (settings: Settings): Settings => ({ ...settings, mcpServers: 
 export async function beginTurn(team: Team, { message, forced, teamName, notices }: Opening): Promise<void> {
   const { state, ledger, settings, repository, destination } = team;
   const outfit = await team.outfit();
+  const window = (await outfit.gateway()).window();
   const spec = teamName === undefined ? undefined : declaredTeam(outfit.kit, teamName);
   await abandonInterrupted(team);
   team.cards.sync();
@@ -37,8 +38,8 @@ export async function beginTurn(team: Team, { message, forced, teamName, notices
 
   // The user may have undone, accepted or retried jobs since the lead last heard of them.
   if (jobs) ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(jobs) });
-  const heard = arrived(state, LEAD).map(({ id }) => id);
-  if (heard.length) ledger.emit({ type: 'job.collected', jobs: heard, by: 'roster' });
+  const unheard = arrived(state, LEAD);
+  if (unheard.length) ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(handOver(team, LEAD, unheard, { by: 'turn', notes: [], window })) });
   // A member that stopped with an earlier turn is still on the team.
   for (const job of team.crew.members) {
     if (job.status.is !== 'stopped' || !job.status.withRun) continue;

@@ -10,7 +10,7 @@ import { activityText, oneLine, statusText } from '../../protocol/wording';
 import { defineTool, RESULT_LIMIT } from '../../tools/tool';
 import { awaitJobs, delegatesOf, startDispatch } from '../dispatch';
 import { sendMail } from '../mail';
-import { fullText } from '../report';
+import { fullText, roster } from '../report';
 import { arrived, childrenOf, handOver, openProposals } from '../results';
 import { listOf, Requested, slug } from '../specs';
 import { type Gated, type Post, teamIsOff } from './gated';
@@ -70,7 +70,8 @@ export function childTools(post: Post): Gated[] {
         return pageOf(post, job, page);
       }
       const news = label ? awaited : [...arrived(state, id, call), ...awaited.filter(isLive)];
-      return handOver(team, id, news.length ? news : awaited, { by: call, notes: news.length ? [] : ['Nothing is running, and nothing new has arrived.'], window: window() });
+      if (!news.length) return `Nothing is running, and nothing new has arrived. Give a label to read a report again.\n${roster(state, id)}`;
+      return handOver(team, id, news, { by: call, notes: [], window: window() });
     },
   });
 

@@ -6,7 +6,7 @@ import { fromHost } from '../../protocol/messages';
 import { Problem } from '../../protocol/problem';
 import { isLive, jobOf } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
-import { consent } from '../dispatch';
+import { consent, delegatesOf } from '../dispatch';
 import { declaredTeam, foundTeam, planTeam } from '../founding';
 import { slug } from '../specs';
 import { parseTeamSpec } from '../team-specs';
@@ -37,6 +37,9 @@ export function teamTools(post: Post): Gated[] {
     async run({ teamName, inline_spec: inline, keep }, { call }) {
       if (!inline && !teamName) throw new Problem('usage', `Give teamName, or inline_spec as ${INLINE}.`);
       const spec = inline ? parseTeamSpec(inline, outfit.kit.seats, 'inline_spec') : declaredTeam(outfit.kit, teamName ?? '');
+      const allowed = delegatesOf(post).map(({ name }) => name);
+      const barred = spec.members.find(({ seat }) => !allowed.includes(seat));
+      if (barred) throw new Problem('refused', `${barred.name} needs the seat ${barred.seat}, and you can use: ${allowed.join(', ')}.`);
       const dispatch = state.dispatches.find((known) => known.parent === agent && known.call === call) ?? planTeam(team, outfit, spec, call);
       await consent(post, dispatch, `Start the team ${spec.name}`);
       const text = foundTeam(team, spec, dispatch);
@@ -102,12 +105,12 @@ export function teamTools(post: Post): Gated[] {
   const reject = defineTool({
     name: 'team_reject_shutdown',
     description: 'Refuse to shut down, with the reason.',
-    input: z.object({ reason: z.string().trim().min(1) }),
+    input: z.object({ reason: z.string().trim().min(1).max(4000) }),
     concurrent: () => false,
     run({ reason }) {
       const job = jobOf(state, agent);
       crew.change(job, { shutdown: undefined });
-      ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(envelope('peer_message', { from: job.spec.label, about: 'rejects the shutdown' }, reason), 'wake') });
+      ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(prompt('peer', { envelope: envelope('peer_message', { from: job.spec.label, about: 'rejects the shutdown' }, reason) }), 'wake') });
       return Promise.resolve('The lead has been told.');
     },
   });

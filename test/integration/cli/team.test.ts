@@ -34,8 +34,11 @@ describe('a standing team in the terminal', () => {
     expect((await fanout(project, ['board'])).stdout).toBe('Ready:\n- #1 Write it (pending)\nBlocked:\n- #2 Later (pending, blocked by 1)\n');
     expect(JSON.parse((await fanout(project, ['board', '--export'])).stdout.split('\n').find((line) => line.includes('Later')))).toMatchObject({ id: 'bd-7', estimate: 3 });
 
-    const next = await newModel({ lead: [call('team_task_update', { id: '#1', owner: 'ann' }), 'Started.'], ann: ({ said, results }) => (!said.join().includes('is yours') || results.length ? 'Idle.' : [write('it', 'it'), call('team_task_update', { id: 1, status: 'completed' })]) });
-    expect([(await fanout(project, ['team', ...modelOptions(next), 'pair'])).code, project.read('it')]).toEqual([0, 'it']);
+    const next = await newModel({ lead: [call('team_task_update', { id: '#1', owner: 'ann' }), 'Started.'], ann: ({ last }) => {
+      const id = /Job (\d) on the board is/.exec(last)?.[1];
+      return id ? [write(`part-${id}`, ''), call('team_task_update', { id, status: 'completed' })] : 'Idle.';
+    } });
+    expect([(await fanout(project, ['team', ...modelOptions(next), 'pair'])).code, project.status()]).toEqual([0, ['?? part-1', '?? part-2']]);
     expect(next.of('lead')[0].last).toContain('- #1 Write it (pending)');
   });
 });

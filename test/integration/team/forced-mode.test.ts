@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { runSucceeded } from '../../../extension/protocol/state';
 import { bash, edit, gate, httpError, read, task, write } from '../../support/scripted-model';
 import { eventually, fanOut, newProject, newTeam } from '../../support/team';
 
@@ -107,6 +108,12 @@ describe('an unarmed lead', () => {
     const team = await (await newTeam(newProject(), scripts, { answer: () => ({ choice: 'no', comment: 'too many' }) })).say('Go.');
     expect(team.model.report()).toMatch(/declined.*too many/);
     expect(team.model.of('a')).toEqual([]);
+  });
+
+  it('does not get a failure forgiven by a replacement that the user declines', async () => {
+    const choices = ['yes', 'no'];
+    const team = await (await newTeam(newProject(), { lead: [task(['a']), task(['a']), 'Done.'], a: [httpError(400)] }, { answer: () => choices.shift() })).say('Go.');
+    expect(runSucceeded(team.state)).toBe(false);
   });
 
   it('asks again for a plan that was open when the run was stopped', async () => {

@@ -85,6 +85,21 @@ describe('review', () => {
     expect([project.files(), team.job('a').repairs, team.events.filter(({ type }) => type === 'write.started').length]).toEqual([{ a: 'right\n' }, 1, 1]);
   });
 
+  it('is done again when the child writes more after it', async () => {
+    const project = newProject();
+    const team = await newTeam(project, {
+      lead: [task(['a']), 'Done.'],
+      a: async ({ system, said, step }) => {
+        if (!system.includes('a reviewer')) return [write('a', ''), 'Done.', write('unseen', '')][step] ?? 'Done.';
+        if (said[0].includes('unseen')) return 'VERDICT: object';
+        await team.session.send({ type: 'message', job: 'j1', text: 'One more.' });
+        return 'Approved. It meets the spec.';
+      },
+    }, { settings: { review: true } });
+    await team.run();
+    expect([team.text('a'), project.files()]).toEqual(['held: its reviewer objects', {}]);
+  });
+
   it.each([['fails', () => httpError(400)], ['gives no verdict', () => 'I would not approve this.']])('holds the job when the reviewer %s', async (_, reviewer) => {
     const project = newProject();
     const team = await fanOut(project, scripts(reviewer), { settings: { review: true } });

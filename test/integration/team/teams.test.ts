@@ -43,6 +43,13 @@ describe('background children', () => {
     expect([team.state.turn.status.is, isRunning('sleep 987.82'), await team.patch('a')]).toEqual(['failed', false, expect.stringContaining('+kept')]);
   });
 
+  it('do not nudge a lead past a checkpoint, and reach it with the reply', async () => {
+    const team = await fanOut(newProject({ f: '' }), { lead: [read('f'), '## CHECKPOINT REACHED', task(['a'], { background: true }), '## CHECKPOINT REACHED', 'Done.'], a: [() => eventually(() => team.model.of('lead').length === 4).then(() => 'THE RESULT')] }, { settings: { deepWork: true } });
+    expect(team.model.requests).toHaveLength(2);
+    await (await team.say('Go on.')).say('Go on.');
+    expect(team.model.of('lead')[4].last).toContain('THE RESULT');
+  });
+
   it('do not let a lead collect for ever once they have ended', async () => {
     const team = await fanOut(newProject(), { lead: ({ step }) => (step ? call('collect', { label: 'a' }) : task(['a'])), a: ['Done.'] });
     expect(team.state.turn.status.text).toContain('repeating');
@@ -169,6 +176,49 @@ describe('a team', () => {
     });
     expect(team.model.of('lead')[3].results.slice(1)).toEqual([expect.stringContaining('still working'), 'The team is closed. Saved but not landed: the changes of a.']);
     expect([project.files(), await team.patch('a'), team.model.of('lead')[3].tools.includes('team_delete')]).toEqual([{}, expect.stringContaining('+partial'), false]);
+  });
+
+  it('goes by the mode of each turn: it writes once a plan is approved, and not in the next plan', async () => {
+    const project = newProject();
+    const work = ({ last }) => [...last.matchAll(/Job (\d) on the board is/g)].map(([, id]) => [write(`part-${id}`, ''), update(id, 'completed')])[0] ?? 'Idle.';
+    const lead = then(call('team_create', { ...create(['a']).input, keep: true }), call('submit_plan', { plan: 'Plan' }), card('One'), 'Started.', card('Two'));
+    const team = await newTeam(project, { lead, a: work }, { answer: () => 'yes' });
+    for (let turn = 0; turn < 2; turn++) await (await team.do({ type: 'mode', mode: 'plan' })).say('Go.');
+    expect([Object.keys(project.files()), cards(team)]).toEqual([['part-1'], ['completed a', 'completed a']]);
+  });
+
+  it.each([
+    ['fails one card and completes another', [update(1, 'claimed'), update(2, 'claimed'), write('botched', ''), update(1, 'failed'), update(2, 'completed')], []],
+    ['approves a shutdown halfway through a card', [update(1, 'in_progress'), write('botched', ''), send('lead', 'HALFWAY')], [({ last }) => (last.includes('shut down') ? call('team_approve_shutdown', {}) : 'Idle.'), ({ last }) => (last.includes('shut down') ? call('team_approve_shutdown', {}) : 'Idle.')]],
+  ])('lands nothing unfinished when a member %s', async (_, steps, more) => {
+    const project = newProject();
+    const lead = ({ step, last }) => [create(['a']), [card('One', { owner: 'a' }), card('Two', { owner: 'a' }), send('a', 'GO')]][step] ?? (last.includes('HALFWAY') ? call('team_shutdown_request', { member: 'a' }) : 'Fine.');
+    const team = await fanOut(project, { lead, a: upon('GO', steps, ...more) });
+    expect([project.files(), await team.patch('a'), runSucceeded(team.state)]).toEqual([{}, expect.stringContaining('botched'), false]);
+  });
+
+  it('does not pass a card round for ever, or wake one member with the card of another as it closes', async () => {
+    const passing = ({ last }) => (last.includes('on the board is') ? [update(1, 'claimed'), update(1, 'pending')] : 'Idle.');
+    const round = await fanOut(newProject(), { lead: then(create(['a', 'b']), card('Hot')), '*': passing });
+    expect([round.model.requests.length < 30, round.state.turn.status.text]).toEqual([true, expect.stringContaining('nothing moves')]);
+
+    const closing = await newTeam(newProject(), {
+      lead: then(create(['a', 'b']), card('Slow', { owner: 'a' }), () => eventually(() => cards(closing)[0] === 'claimed a' && closing.job('b').status.is === 'idle').then(() => call('team_delete', { force: true }))),
+      '*': upon('on the board is', update(1, 'claimed'), silence),
+    });
+    await closing.run();
+    expect([closing.model.of('b').length, cards(closing)]).toEqual([1, ['pending -']]);
+  });
+
+  it('succeeds when the card of a member that died is completed by another', async () => {
+    const lead = ({ step, last }) => [create(['a', 'b']), card('Write it', { owner: 'a' })][step] ?? (last.includes('THE CAUSE') ? update(1, undefined, { owner: 'b' }) : 'Fine.');
+    const team = await fanOut(newProject(), { lead, a: upon('is yours', update(1, 'in_progress'), httpError(400, 'THE CAUSE')), b: upon('is yours', update(1, 'completed')) });
+    expect([cards(team), runSucceeded(team.state)]).toEqual([['completed b'], true]);
+  });
+
+  it("cannot be given seats that the lead's own does not allow", async () => {
+    const { model } = await fanOut(newProject({ '.fanout/seats/lead.md': '---\ndelegates: [explorer]\n---\n' }), { lead: then(create(['a'])) });
+    expect(model.report()).toContain('you can use: explorer');
   });
 
   it('fails the card of a member that dies, and wakes the lead', async () => {
