@@ -4,6 +4,7 @@
   import Board from './board/Board.svelte';
   import Composer from './composer/Composer.svelte';
   import Icon from './controls/Icon.svelte';
+  import Later from './controls/Later.svelte';
   import Scroller from './controls/Scroller.svelte';
   import Approval from './frame/Approval.svelte';
   import Outcome from './frame/Outcome.svelte';
@@ -41,31 +42,33 @@
       </div>
     {/if}
     <div id="view" role="tabpanel" aria-labelledby="tab-{tab}">
-      {#key `${generation} ${tab}`}
-        {#if tab === 'sessions'}
-          <Sessions />
-        {:else}
-          <Scroller id="{generation} {tab}" follow={tab === 'lead'}>
-            {#if tab === 'lead'}
-              {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}
-              <Transcript agent={agentOf(panel.run, LEAD)} />
-              <Outcome receipt />
-              <Spending />
-            {:else if tab === 'board'}
-              <Board />
-            {:else if tab === 'timeline'}
-              {#if panel.run.turn}<Timeline turn={panel.run.turn} />{:else}<Welcome text="No run yet. Its timeline shows here, with the critical path and a receipt." />{/if}
-            {:else}
-              <Runs />
-            {/if}
-          </Scroller>
-        {/if}
-      {/key}
+      <Later>
+        {#key `${generation} ${tab}`}
+          {#if tab === 'sessions'}
+            <Sessions />
+          {:else}
+            <Scroller id="{generation} {tab}" follow={tab === 'lead'}>
+              {#if tab === 'lead'}
+                {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}
+                <Transcript agent={agentOf(panel.run, LEAD)} />
+                <Outcome receipt />
+                <Spending />
+              {:else if tab === 'board'}
+                <Board />
+              {:else if tab === 'timeline'}
+                {#if panel.run.turn}<Timeline turn={panel.run.turn} />{:else}<Welcome text="No run yet. Its timeline shows here, with the critical path and a receipt." />{/if}
+              {:else}
+                <Runs />
+              {/if}
+            </Scroller>
+          {/if}
+        {/key}
+      </Later>
     </div>
     <div class="stack dock" hidden={!question && !panel.trouble && !composing}>
       {#if question}{#key `${generation} ${question.id}`}<Approval {question} />{/key}{/if}
       {#if panel.trouble}<TroubleBar {...panel.trouble} />{/if}
-      {#if composing}<Composer />{/if}
+      <Later>{#if composing}<Composer />{/if}</Later>
     </div>
     <p class="spoken" aria-live="polite">{announcement}</p>
   </main>

@@ -3,9 +3,10 @@ import type { Catalogue } from '../extension/protocol/catalogue';
 import type { Command } from '../extension/protocol/commands';
 import { LEAD } from '../extension/protocol/events';
 import type { Spec } from '../extension/protocol/jobs';
-import { type FromPanel, type PanelRequest, type PastRun, type Setup, type Tab, ToPanel, type Trouble } from '../extension/protocol/panel';
+import { type FromPanel, needsUser, type PanelRequest, type PastRun, type Setup, type Tab, ToPanel, type Trouble } from '../extension/protocol/panel';
+import { type Part, putTogether } from '../extension/protocol/parts';
 import { apply } from '../extension/protocol/reducer';
-import { emptyState } from '../extension/protocol/state';
+import { emptyState, isLive } from '../extension/protocol/state';
 
 interface Saved { tab: Tab; drafts?: Record<string, string>; history?: string[] }
 
@@ -80,12 +81,26 @@ export const send = (command: Command): Promise<boolean> => ask({ type: 'send', 
 export function showSession(job: string): void {
   panel.selected = job;
   panel.tab = 'sessions';
+  // The button that led here is about to go, and would take the focus with it.
+  document.getElementById('tab-sessions')?.focus();
+}
+
+const parts: Part[] = [];
+
+/** Svelte makes a field reactive when it is first read. Doing that part by part spares the first view a long task. */
+function observed({ jobs, agents }: Part): Part {
+  const reactive = $state(jobs);
+  for (const job of reactive) void [isLive(job), needsUser(job), job.endedAt, job.dispatch, job.id, job.parent];
+  return { jobs: [...reactive], agents };
 }
 
 function receive(message: ToPanel): void {
   switch (message.type) {
+    case 'part':
+      parts.push(observed(message.part));
+      return;
     case 'state':
-      Object.assign(panel, { run: message.state, selected: undefined, runs: undefined, edited: {}, editing: undefined });
+      Object.assign(panel, { run: putTogether(parts.splice(0), message.state), selected: undefined, runs: undefined, edited: {}, editing: undefined });
       panel.generation += 1;
       return;
     case 'events':

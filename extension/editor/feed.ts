@@ -1,5 +1,6 @@
 import type { RunEvent } from '../protocol/events';
 import type { ToPanel } from '../protocol/panel';
+import { takeApart } from '../protocol/parts';
 import type { RunState } from '../protocol/state';
 
 /** About two frames: short enough to look live, long enough to batch many streams. */
@@ -54,8 +55,11 @@ export class Feed {
     this.stop();
     if (next === 'silent') return;
     this.next = [];
-    if (next === 'state') this.post({ type: 'state', state: this.state() });
-    else if (next.length) this.post({ type: 'events', events: next });
+    if (next === 'state') {
+      const { parts, rest } = takeApart(this.state());
+      for (const part of parts) this.post({ type: 'part', part });
+      this.post({ type: 'state', state: rest });
+    } else if (next.length) this.post({ type: 'events', events: next });
   }
 
   stop(): void {

@@ -4,6 +4,7 @@ import type { Card } from './cards';
 import type { Catalogue } from './catalogue';
 import { Command } from './commands';
 import type { Mode, RunEvent } from './events';
+import type { Part } from './parts';
 import type { Job, RunState } from './state';
 
 /** All that the panel can ask of the editor by name. It can never name a VS Code command. */
@@ -86,6 +87,8 @@ export type FromPanel = z.infer<typeof FromPanel>;
 const isObject = (value: unknown) => typeof value === 'object' && value !== null;
 
 export const ToPanel = z.discriminatedUnion('type', [
+  kind('part', { part: z.custom<Part>(isObject) }),
+  /** Completed by the parts since the last `state`. */
   kind('state', { state: z.custom<RunState>(isObject) }),
   /** Everything since the last `state` or `events`. */
   kind('events', { events: z.array(z.custom<RunEvent>(isObject)) }),

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { LEAD } from '../../extension/protocol/events';
   import Button from '../controls/Button.svelte';
+  import Later from '../controls/Later.svelte';
   import Paged from '../controls/Paged.svelte';
   import Outcome from '../frame/Outcome.svelte';
   import Spending from '../frame/Spending.svelte';
@@ -47,22 +48,24 @@
 {:else}
   {#if team}<Team {team} />{/if}
   <Outcome />
-  <div class="columns">
-    {#each columnNames as name (name)}
-      {const edits = $derived(ownIn(name))}
-      {const count = $derived(columns[name].length + cards[name].length + (edits.length ? 1 : 0))}
-      <section class={['stack', !count && 'empty']} aria-label={name}>
-        <h2 class="buttons">{name} <span class="count">{count}</span></h2>
-        {#if edits.length}<LeadCard landings={edits} />{/if}
-        <Paged items={cards[name]} key={({ id }) => `${id}`} size={16}>
-          {#snippet row(card)}<SharedCard {card} />{/snippet}
-        </Paged>
-        <Paged items={columns[name]} key={({ id }) => id} size={16}>
-          {#snippet row(job)}<JobCard {job} />{/snippet}
-        </Paged>
-      </section>
-    {/each}
-  </div>
+  <Later>
+    <div class="columns">
+      {#each columnNames as name (name)}
+        {const edits = $derived(ownIn(name))}
+        {const count = $derived(columns[name].length + cards[name].length + (edits.length ? 1 : 0))}
+        <section class={['stack', !count && 'empty']} aria-label={name}>
+          <h2 class="buttons">{name} <span class="count">{count}</span></h2>
+          {#if edits.length}<LeadCard landings={edits} />{/if}
+          <Paged items={cards[name]} key={({ id }) => `${id}`} size={16}>
+            {#snippet row(card)}<SharedCard {card} />{/snippet}
+          </Paged>
+          <Paged items={columns[name]} key={({ id }) => id} size={16}>
+            {#snippet row(job)}<JobCard {job} />{/snippet}
+          </Paged>
+        </section>
+      {/each}
+    </div>
+  </Later>
 {/if}
 
 <style>

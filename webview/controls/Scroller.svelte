@@ -5,34 +5,47 @@
 
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import { on } from 'svelte/events';
+
+  /** Long enough for a list to have filled in. */
+  const RETURN_MS = 1000;
 
   const { id, follow = false, children }: { id: string; follow?: boolean; children: Snippet } = $props();
 
   function keepPosition(area: HTMLElement) {
     const position = (positions[id] ??= { top: 0, atEnd: follow });
-    area.scrollTop = position.top;
     const isAtEnd = () => area.scrollHeight - area.scrollTop - area.clientHeight < 8;
-    // What the reader unfolds must stay under their eyes, so a click decides afresh once it has taken effect.
-    const onclick = () => {
-      position.atEnd = false;
-      requestAnimationFrame(() => (position.atEnd = follow && isAtEnd()));
-    };
-    const onscroll = () => {
-      // Growth can come between a scroll and its event, so only a move upwards leaves the end.
-      position.atEnd = follow && (isAtEnd() || (position.atEnd && area.scrollTop >= position.top));
-      position.top = area.scrollTop;
-    };
+    let returning = position.top > 0 && !position.atEnd;
+    const timer = setTimeout(() => (returning = false), RETURN_MS);
+
     const observer = new ResizeObserver(() => {
       if (position.atEnd) area.scrollTop = area.scrollHeight;
+      else if (returning) {
+        area.scrollTop = position.top;
+        returning = area.scrollTop < position.top - 1;
+      }
     });
     observer.observe(area.firstElementChild as Element);
     observer.observe(area);
-    area.addEventListener('scroll', onscroll, { passive: true });
-    area.addEventListener('click', onclick);
+
+    const listeners = [
+      on(area, 'scroll', () => {
+        if (returning) return;
+        // Growth can come between a scroll and its event, so only a move upwards leaves the end.
+        position.atEnd = follow && (isAtEnd() || (position.atEnd && area.scrollTop >= position.top));
+        position.top = area.scrollTop;
+      }),
+      // What the reader unfolds must stay under their eyes, so a click decides afresh once it has taken effect.
+      on(area, 'click', () => {
+        const was = position.atEnd;
+        position.atEnd = returning = false;
+        requestAnimationFrame(() => (position.atEnd = area.isConnected ? follow && isAtEnd() : was));
+      }, { capture: true }),
+    ];
     return () => {
-      area.removeEventListener('click', onclick);
+      clearTimeout(timer);
       observer.disconnect();
-      area.removeEventListener('scroll', onscroll);
+      for (const remove of listeners) remove();
     };
   }
 </script>

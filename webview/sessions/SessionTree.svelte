@@ -1,5 +1,6 @@
 <!-- @component The tree of children. Only the rows near the viewport are rendered. -->
 <script lang="ts">
+  import { untrack } from 'svelte';
   import type { Job } from '../../extension/protocol/state';
   import { statusText } from '../../extension/protocol/wording';
   import { lookOf } from '../board/columns';
@@ -12,13 +13,15 @@
 
   const { jobs, selected }: { jobs: Job[]; selected: Job } = $props();
   let tree: HTMLElement;
-  let top = $state(0);
   const index = $derived(jobs.indexOf(selected));
+  let top = $state(untrack(() => index * ROW));
+  let height = $state(0);
   const first = $derived(Math.max(0, Math.floor(top / ROW) - MARGIN));
-  const rows = $derived(jobs.slice(first, first + Math.ceil(window.screen.height / ROW) + 2 * MARGIN));
+  const rows = $derived(jobs.slice(first, first + Math.ceil(height / ROW) + 2 * MARGIN));
 
   $effect(() => {
     tree.scrollTop = Math.min(index * ROW, Math.max(tree.scrollTop, (index + 1) * ROW - tree.clientHeight));
+    top = tree.scrollTop;
   });
 
   function onkeydown(event: KeyboardEvent) {
@@ -29,7 +32,7 @@
   }
 </script>
 
-<div class="tree" role="tree" aria-label="Child sessions" aria-activedescendant="session-{index}" tabindex="0" bind:this={tree} onscroll={() => (top = tree.scrollTop)} {onkeydown}>
+<div class="tree" role="tree" aria-label="Child sessions" aria-activedescendant="session-{index}" tabindex="0" bind:this={tree} bind:clientHeight={height} onscroll={() => (top = tree.scrollTop)} {onkeydown}>
   <div style:height="{jobs.length * ROW}px" style:padding-top="{first * ROW}px" role="none">
     {#each rows as job, offset (job.id)}
       <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree holds the focus and takes the keys) -->

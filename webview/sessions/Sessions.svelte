@@ -1,6 +1,7 @@
 <script lang="ts">
   import { isLive } from '../../extension/protocol/state';
   import JobCard from '../board/JobCard.svelte';
+  import Later from '../controls/Later.svelte';
   import Scroller from '../controls/Scroller.svelte';
   import Welcome from '../frame/Welcome.svelte';
   import { panel } from '../panel.svelte';
@@ -21,10 +22,12 @@
     {#key selected.id}
       <div class="session">
         <Scroller id="{panel.generation} session {selected.id}" follow>
-          <Transcript {agent} />
-          <JobCard job={selected} />
+          <Later>
+            <Transcript {agent} />
+            <JobCard job={selected} />
+          </Later>
         </Scroller>
-        {#if listens}<MessageBox job={selected} />{/if}
+        {#if listens}<Later><MessageBox job={selected} /></Later>{/if}
       </div>
     {/key}
   </div>

@@ -14,12 +14,13 @@
 <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_static_element_interactions (the clicks come from buttons inside) -->
 <div class="markdown" {onclick}>
   <!-- eslint-disable-next-line svelte/no-at-html-tags -- renderMarkdown escapes the text's own markup -->
-  {@html renderMarkdown(text)}
+  {#each renderMarkdown(text) as block, index (index)}{@html block}{/each}
 </div>
 
 <style>
   .markdown :global {
-    > * { margin-block: 0 8px; }
+    /* A finished block is not laid out or painted again while the reply grows. */
+    > * { margin-block: 0 8px; contain: content; }
     > :last-child { margin-bottom: 0; }
     h1, h2, h3, h4, h5, h6 { font-size: inherit; font-weight: 600; }
     ul, ol { padding-left: 20px; }

@@ -13,7 +13,7 @@
   import Said from './Said.svelte';
   import ToolCall from './ToolCall.svelte';
 
-  const PAGE = 60;
+  const PAGE = 30;
   const levels: Record<string, Look> = { info: { icon: 'info', tone: 'muted' }, warning: { icon: 'warning', tone: 'warn' }, error: { icon: 'error', tone: 'bad' } };
 
   const { agent }: { agent: Agent } = $props();

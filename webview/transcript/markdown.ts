@@ -30,5 +30,12 @@ markdown.renderer.rules.file = (tokens, index) => {
   return `<button class="link" data-file="${name}"><code>${name}</code></button>`;
 };
 
-/** HTML for a model's text: no markup of its own, no images, links only to http(s), and a button for each file that it names. */
-export const renderMarkdown = (text: string): string => markdown.render(text).replaceAll('<pre>', '<pre tabindex="0">');
+/**
+ * HTML for a model's text: no markup of its own, no images, links only to http(s), and a button for each file that it names.
+ * It comes block by block, so that a reply that is streaming replaces only its last.
+ */
+export function renderMarkdown(text: string): string[] {
+  const tokens = markdown.parse(text, {});
+  const starts = tokens.flatMap(({ level, nesting }, index) => (level === 0 && nesting >= 0 ? [index] : []));
+  return starts.map((start, index) => markdown.renderer.render(tokens.slice(start, starts[index + 1]), markdown.options, {}).replaceAll('<pre>', '<pre tabindex="0">'));
+}

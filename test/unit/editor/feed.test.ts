@@ -3,6 +3,7 @@ import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Feed } from '../../../extension/editor/feed';
 import { LEAD, type RunEvent } from '../../../extension/protocol/events';
 import { ToPanel } from '../../../extension/protocol/panel';
+import { type Part, putTogether } from '../../../extension/protocol/parts';
 import { apply } from '../../../extension/protocol/reducer';
 import { emptyState } from '../../../extension/protocol/state';
 
@@ -14,10 +15,12 @@ const reply: RunEvent = { type: 'message', agent: LEAD, message: { role: 'assist
 
 function connect() {
   const ends = { host: emptyState(), page: emptyState(), posted: [] as string[] };
+  const parts: Part[] = [];
   const feed = new Feed(() => ends.host, (sent) => {
     ends.posted.push(JSON.stringify(sent));
     const message = ToPanel.parse(JSON.parse(ends.posted.at(-1)!));
-    if (message.type === 'state') ends.page = message.state;
+    if (message.type === 'part') parts.push(message.part);
+    if (message.type === 'state') ends.page = putTogether(parts.splice(0), message.state);
     if (message.type === 'events') for (const event of message.events) apply(ends.page, event);
   });
   const emit = (event: RunEvent) => {
@@ -46,13 +49,15 @@ it('gives the page each event once, however loads, resets and batches interleave
   }));
 });
 
-it('posts what changed, joined into one event, however long the run is', () => {
+it('posts a long run in parts, and then only what changed, joined into one event', () => {
   const { ends, feed, emit } = connect();
   for (let count = 0; count < 10_000; count++) emit(reply);
   feed.start();
+  expect(ends.page).toEqual(ends.host);
+  expect(Math.max(...ends.posted.splice(0).map(({ length }) => length))).toBeLessThan(100_000);
   for (const word of ['a ', 'few ', 'words']) emit(delta(word));
   vi.runAllTimers();
-  expect(ends.posted.slice(1).map((text) => JSON.parse(text))).toEqual([{ type: 'events', events: [delta('a few words')] }]);
+  expect(ends.posted.map((text) => JSON.parse(text))).toEqual([{ type: 'events', events: [delta('a few words')] }]);
 });
 
 it('posts nothing before a page has loaded or after it has gone', () => {
@@ -62,9 +67,10 @@ it('posts nothing before a page has loaded or after it has gone', () => {
   vi.runAllTimers();
   expect(ends.posted).toEqual([]);
   feed.start();
+  ends.posted.length = 0;
   emit(reply);
   feed.stop();
   emit(reply);
   vi.runAllTimers();
-  expect(ends.posted).toHaveLength(1);
+  expect(ends.posted).toEqual([]);
 });

@@ -4,20 +4,26 @@ import { readDraft } from '../../../webview/composer/draft';
 import { entriesOf, tailStart } from '../../../webview/transcript/entries';
 import { renderMarkdown } from '../../../webview/transcript/markdown';
 
+const htmlOf = (text: string) => renderMarkdown(text).join('');
+
 describe('Markdown', () => {
   it('renders emphasis, code and web links, with the address as the tooltip', () => {
-    expect(renderMarkdown('**a** `b` [c](https://example.com/ "safe")')).toBe('<p><strong>a</strong> <code>b</code> <a href="https://example.com/" title="https://example.com/">c</a></p>\n');
+    expect(htmlOf('**a** `b` [c](https://example.com/ "safe")')).toBe('<p><strong>a</strong> <code>b</code> <a href="https://example.com/" title="https://example.com/">c</a></p>\n');
   });
 
   it.each([
     '<script>alert(1)</script>', '<a href="https://example.com">x</a>', '[x](command:fanout.arm)', '[x](javascript:alert(1))', '[x](file:///etc/hosts)',
     '<vscode://fanout.fanout>', '[x][1]\n\n[1]: command:fanout.arm', '[x](//example.com)', '![x](data:image/png;base64,AA==)',
   ])('makes no element of %s', (text) => {
-    expect(renderMarkdown(text).replace(/<\/?p>/g, '')).not.toContain('<');
+    expect(htmlOf(text).replace(/<\/?p>/g, '')).not.toContain('<');
+  });
+
+  it('comes as whole blocks', () => {
+    expect(renderMarkdown('a\n\n- b\n- c\n\n---')).toEqual(['<p>a</p>\n', '<ul>\n<li>b</li>\n<li>c</li>\n</ul>\n', '<hr>\n']);
   });
 
   it('loads no image and sets no inline style', () => {
-    expect(renderMarkdown('![x](https://example.com/x.png)\n\n| a |\n|--:|\n| 1 |')).not.toMatch(/<img|style=/);
+    expect(htmlOf('![x](https://example.com/x.png)\n\n| a |\n|--:|\n| 1 |')).not.toMatch(/<img|style=/);
   });
 });
 
