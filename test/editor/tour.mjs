@@ -33,8 +33,10 @@ export async function tour(open, theme, visit) {
   });
   const { panel, editorPanel, button, card } = window;
   async function stop(state, narrow, wide = narrow) {
-    await window.tab(narrow);
-    await window.tab(wide, editorPanel);
+    for (const [tab, frame] of [[narrow, panel], [wide, editorPanel]]) {
+      await window.tab(tab, frame);
+      await frame.locator(state === 'empty' ? 'vscode-button' : tab === 'Timeline' ? 'dt' : 'article').first().waitFor();
+    }
     await visit(state, window);
   }
 

@@ -59,9 +59,9 @@ describe('a standing team', () => {
     const { page, panel, button, card, read } = window;
     const team = panel.getByRole('region', { name: 'Team shop' });
     await startTeam(window);
-    await card('Running', 'cy').waitFor();
     await card('Done', '#6 Part 6').getByText('di').waitFor();
     await midway.reached;
+    await card('Running', 'cy').waitFor();
     await eventually(async () => assert.equal(await team.getByText('idle').count(), 3));
     await card('Blocked', '#8 Part 8').getByText('waiting for #7').waitFor();
     assert.deepEqual(await violationsIn(panel), []);
