@@ -19,7 +19,7 @@ const sharedRequire = {
 };
 
 const { outputFiles } = await build({
-  entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/main.ts' },
+  entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -13,7 +13,7 @@ const layers = {
   git: ['protocol', 'store'],
   agent: ['protocol', 'models', 'tools'],
   team: ['protocol', 'models', 'tools', 'store', 'git', 'agent'],
-  cli: ['protocol', 'models', 'team'],
+  cli: ['protocol', 'models', 'store', 'team'],
   editor: ['protocol', 'models', 'team'],
 };
 

@@ -1,7 +1,8 @@
 import { Problem } from '../protocol/problem';
 import { toText } from './git';
 import type { Shadow } from './shadow';
-import { type Change, type Entry, merge, overlay } from './trees';
+import { overlay } from './overlay';
+import { type Change, type Entry, merge } from './trees';
 
 /**
  * Adds one commit to a branch of the user's repository, which starts at `head`. This is the only code that writes
@@ -32,7 +33,7 @@ export async function commitToBranch(shadow: Shadow, branch: string, head: strin
   };
   const [before, after] = [await side('before'), await side('after')];
   const merged = await merge(shadow, before, current, after);
-  const commit = shadow.commit(merged.conflicts.length ? after : merged.tree, parent, message);
+  const commit = shadow.commit(merged.conflicts.length ? after : merged.tree, parent, message, Date.now());
 
   const pack = await shadow.git.run(['pack-objects', '--quiet', '--revs', '--stdout'], { input: `${commit}\n${parent ? `^${parent}\n` : ''}` });
   await git.run(['unpack-objects', '-q'], { input: pack });

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
 import type { Shadow } from './shadow';
-import { recordOf, Worktree } from './worktree';
+import { ownerOfSlot, Worktree } from './worktree';
 
 export interface Lease {
   /** Names the work. While a worktree has an owner, only a lease with the same owner gets it, and gets it as it is. */
@@ -38,11 +38,11 @@ export class Pool {
 
   async lease({ owner, base, tree, head }: Lease): Promise<Worktree> {
     const own = owner && this.reclaim(owner);
-    if (own) return own;
-    const worktree = (await this.warmed.shift()) ?? this.takeFree();
+    const worktree = own || ((await this.warmed.shift()) ?? this.takeFree());
     try {
-      await worktree.reset(tree);
-      worktree.assign(owner, base, head);
+      if (!own) await worktree.reset(tree);
+      worktree.measureFrom(base, head);
+      if (!own) worktree.setOwner(owner);
       return worktree;
     } catch (error) {
       this.unlock(worktree.slot);
@@ -52,7 +52,7 @@ export class Pool {
 
   /** The worktree that an earlier process left with this owner. */
   reclaim(owner: string): Worktree | undefined {
-    const slot = this.slots().find((candidate) => !this.locks.has(candidate) && recordOf(candidate).owner === owner && this.lock(candidate));
+    const slot = this.slots().find((candidate) => !this.locks.has(candidate) && ownerOfSlot(candidate) === owner && this.lock(candidate));
     if (!slot) return undefined;
     if (fs.existsSync(path.join(slot, 'git', 'index')) && fs.existsSync(path.join(slot, 'tree'))) return new Worktree(this.shadow, slot);
     this.release(new Worktree(this.shadow, slot));
@@ -80,7 +80,7 @@ export class Pool {
 
   /** The owners of the worktrees that we are not using. */
   owners(): string[] {
-    return this.slots().flatMap((slot) => (this.locks.has(slot) ? [] : (recordOf(slot).owner ?? [])));
+    return this.slots().flatMap((slot) => (this.locks.has(slot) ? [] : (ownerOfSlot(slot) ?? [])));
   }
 
   slots(): string[] {
@@ -92,7 +92,7 @@ export class Pool {
     for (const slot of this.slots().slice(keep)) {
       if (this.locks.has(slot) || !this.lock(slot)) continue;
       try {
-        if (await visit(slot, recordOf(slot).owner)) await removeTree(slot);
+        if (await visit(slot, ownerOfSlot(slot))) await removeTree(slot);
       } finally {
         this.unlock(slot);
       }
@@ -104,7 +104,7 @@ export class Pool {
       const slot = path.join(this.folder, String(number));
       if (this.locks.has(slot) || !this.lock(slot)) continue;
       try {
-        if (!recordOf(slot).owner) return new Worktree(this.shadow, slot);
+        if (!ownerOfSlot(slot)) return new Worktree(this.shadow, slot);
       } catch (error) {
         this.unlock(slot);
         throw error;

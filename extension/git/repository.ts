@@ -4,7 +4,7 @@ import type { Buffers } from '../protocol/buffers';
 import { Problem } from '../protocol/problem';
 import { CardFile } from '../store/cards';
 import { Consents } from '../store/consents';
-import { readText } from '../store/files';
+import { readText, setMarker } from '../store/files';
 import { stateFolder } from '../store/home';
 import { Runs } from '../store/journal';
 import { withLock } from '../store/lock';
@@ -53,7 +53,7 @@ export class Repository {
   }
 
   markWriter(run: string | undefined): void {
-    fs.writeFileSync(path.join(this.folder, 'writer'), run ?? '');
+    setMarker(path.join(this.folder, 'writer'), run);
   }
 
   /** Only one window or process at a time writes to a checkout. */

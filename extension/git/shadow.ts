@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { deflateSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { deflate, deflateSync } from 'node:zlib';
 import { readText, removeTree, replaceFile } from '../store/files';
 import type { Checkout } from './checkout';
-import { Git } from './git';
+import { Git, joinZ, type RawPath } from './git';
+
+type ObjectType = 'blob' | 'tree' | 'commit';
 
 /**
  * Fanout's own repository for one checkout. It borrows the user's objects and stores raw bytes. Its layout,
@@ -16,6 +19,7 @@ export class Shadow {
   readonly git: Git;
   /** The object folders that it borrows from. */
   readonly borrowed: string[];
+  private readonly known = new Map<string, Promise<Buffer | undefined>>();
 
   constructor(readonly checkout: Checkout, stateFolder: string) {
     this.folder = path.join(stateFolder, 'shadow.git');
@@ -38,19 +42,26 @@ export class Shadow {
   }
 
   /** The id that git gives these bytes. */
-  idOf(type: 'blob' | 'commit', body: Uint8Array): string {
+  idOf(type: ObjectType, body: Uint8Array): string {
     return createHash(this.checkout.objectFormat).update(`${type} ${body.length}\0`).update(body).digest('hex');
   }
 
-  store(type: 'blob' | 'commit', body: Uint8Array): string {
+  store(type: ObjectType, body: Uint8Array): string {
     const id = this.idOf(type, body);
-    const file = path.join(this.folder, 'objects', id.slice(0, 2), id.slice(2));
-    replaceFile(file, deflateSync(Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]), { level: 1 }));
+    if (!this.freshen(id)) replaceFile(this.fileOf(id), deflateSync(withHeader(type, body), { level: 1 }));
     return id;
   }
 
-  commit(tree: string, parent: string | undefined, message: string): string {
-    const who = `Fanout <fanout@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+  /** Like `store`, for a file of any size: it is compressed off the main thread. */
+  async storeFile(body: Uint8Array): Promise<string> {
+    const id = this.idOf('blob', body);
+    if (body.length > 65_536 && !this.freshen(id)) replaceFile(this.fileOf(id), await promisify(deflate)(withHeader('blob', body), { level: 1 }));
+    return body.length > 65_536 ? id : this.store('blob', body);
+  }
+
+  /** Commits for our own use are dated by the hour, so that the same one is written only once. */
+  commit(tree: string, parent: string | undefined, message: string, time = Date.now() - (Date.now() % 3_600_000)): string {
+    const who = `Fanout <fanout@localhost> ${Math.floor(time / 1000)} +0000`;
     return this.store('commit', Buffer.from(`tree ${tree}\n${parent ? `parent ${parent}\n` : ''}author ${who}\ncommitter ${who}\n\n${message}\n`));
   }
 
@@ -78,24 +89,63 @@ export class Shadow {
   /** The content of each object. */
   async read(ids: string[]): Promise<Map<string, Buffer>> {
     const unique = [...new Set(ids)];
-    const objects = new Map<string, Buffer>();
-    if (!unique.length) return objects;
-    const output = await this.git.run(['cat-file', '--batch'], { input: `${unique.join('\n')}\n` });
-    let position = 0;
-    for (const id of unique) {
-      const start = output.indexOf(10, position) + 1;
-      const size = Number(output.toString('latin1', position, start).split(' ')[2]);
-      if (Number.isNaN(size)) throw new Error(`The git object ${id} is missing.`);
-      objects.set(id, output.subarray(start, start + size));
-      position = start + size + 1;
+    return new Map((await this.objects(unique)).map((object, index) => {
+      if (!object) throw new Error(`The git object ${unique[index]} is missing.`);
+      return [unique[index] as string, object.body];
+    }));
+  }
+
+  /** The tree object at each of these paths in `tree`, or undefined where there is no folder. Siblings ask for the same ones, so they are remembered. */
+  async folders(tree: string, paths: RawPath[]): Promise<(Buffer | undefined)[]> {
+    if (this.known.size > 5000) this.known.clear();
+    const names = paths.map((folder) => `${tree}:${folder}`);
+    const unknown = names.filter((name) => !this.known.has(name));
+    const fetched = this.objects(unknown);
+    for (const [index, name] of unknown.entries()) this.known.set(name, fetched.then((found) => (found[index]?.type === 'tree' ? found[index].body : undefined)));
+    const bodies = await Promise.all(names.map(async (name) => this.known.get(name))).catch((error: unknown) => {
+      this.known.clear();
+      throw error;
+    });
+    // A folder that seems absent only because its object is lost must not be written anew without its other files.
+    const byPath = new Map(paths.map((folder, index) => [folder, bodies[index]]));
+    for (const [index, folder] of paths.entries()) {
+      const parent = byPath.get(folder.slice(0, Math.max(0, folder.lastIndexOf('/'))));
+      if (!bodies[index] && (!folder || parent?.includes(`40000 ${folder.slice(folder.lastIndexOf('/') + 1)}\0`, 0, 'latin1'))) throw new Error(`The git tree ${tree} is incomplete.`);
     }
-    return objects;
+    return bodies;
+  }
+
+  private async objects(names: RawPath[]): Promise<({ type: string; body: Buffer } | undefined)[]> {
+    if (!names.length) return [];
+    const output = await this.git.run(['cat-file', '--batch', '-z'], { input: joinZ(names) });
+    let position = 0;
+    return names.map((name) => {
+      const missing = `${name} missing\n`;
+      if (output.toString('latin1', position, position + missing.length) === missing) return void (position += missing.length);
+      const start = output.indexOf(10, position) + 1;
+      const [, type = '', size] = output.toString('latin1', position, start).split(' ');
+      position = start + Number(size) + 1;
+      return { type, body: output.subarray(start, position - 1) };
+    });
+  }
+
+  /** Whether the object is here. As git does, this marks it as new, so that a collection under way spares it. */
+  private freshen(id: string): boolean {
+    if (!fs.statSync(this.fileOf(id), { throwIfNoEntry: false })?.size) return false;
+    fs.utimesSync(this.fileOf(id), new Date(), new Date());
+    return true;
+  }
+
+  private fileOf(id: string): string {
+    return path.join(this.folder, 'objects', id.slice(0, 2), id.slice(2));
   }
 
   private refsOf(run: string): string {
     return path.join(this.folder, 'refs', 'fanout', run);
   }
 }
+
+const withHeader = (type: ObjectType, body: Uint8Array) => Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
 
 function objectFolders(folder: string, depth = 0): string[] {
   const alternates = depth < 5 ? (readText(path.join(folder, 'info', 'alternates')) ?? '').split('\n').filter((line) => /^[^#]/.test(line)) : [];

@@ -7,7 +7,7 @@ import { Serial } from '../store/serial';
 import type { Listing, Position } from './checkout';
 import { Git, onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
-import { overlay } from './trees';
+import { overlay } from './overlay';
 
 /** Bytes in an untracked file. Larger ones stay out of snapshots. */
 export const UNTRACKED_LIMIT = 25 * 1024 * 1024;

@@ -1,9 +1,7 @@
 // Comparing, merging and combining trees in the shadow repository. Nothing here touches a working tree.
-import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
 import type { FileChange } from '../protocol/jobs';
-import { joinZ, type RawPath, toText } from './git';
+import { type RawPath, toText } from './git';
+import { overlay } from './overlay';
 import type { Shadow } from './shadow';
 
 export interface Entry {
@@ -62,21 +60,6 @@ export async function merge(shadow: Shadow, base: string, current: string, incom
   // Some conflicts, such as a folder renamed in two ways, name their path only in the messages that follow the list.
   const listed = rest.slice(0, rest.indexOf(''));
   return { tree, conflicts: (listed.length ? listed : rest.slice(2, 3)).map(toText) };
-}
-
-/** `tree` with these paths set, or removed where there is no `after`. */
-export async function overlay(shadow: Shadow, tree: string | undefined, changes: Pick<Change, 'raw' | 'after'>[]): Promise<string> {
-  if (tree && !changes.length) return tree;
-  const env = { GIT_INDEX_FILE: path.join(shadow.folder, `index-${randomUUID()}`) };
-  const nothing = '0'.repeat(shadow.idOf('blob', new Uint8Array()).length);
-  const lines = changes.map(({ raw, after }) => `${after?.mode ?? 0} ${after?.id ?? nothing}\t${raw}`);
-  try {
-    if (tree) await shadow.git.run(['read-tree', tree], { env });
-    await shadow.git.run(['update-index', '-z', '--index-info'], { env, input: joinZ(lines) });
-    return await shadow.git.text(['write-tree', '--missing-ok'], { env });
-  } finally {
-    fs.rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
 }
 
 /** `before` with only the wanted part of the change to `after`. */

@@ -2,16 +2,24 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ifPresent, readText, removeTree, replaceFile, walk } from '../store/files';
+import { ifPresent, pacer, readText, removeTree, replaceFile, setMarker, walk } from '../store/files';
 import { Git, isWithin, onDisk, type RawPath, toText } from './git';
+import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
 import { fingerprint, type Supplies } from './supplies';
 
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
 
+/** Keeps a command line within what Windows allows. */
+const MOST_PATHSPECS = 50;
+
+/** The paths that file tools wrote. `complete`: nothing else can have changed the worktree. */
+export interface Written {
+  paths: string[];
+  complete: boolean;
+}
+
 const SlotRecord = z.object({
-  /** Whose unsaved work the tree may hold. Such a worktree is never reset. */
-  owner: z.string().optional(),
   /** Commands have run in it since it was reset. */
   used: z.boolean().optional(),
   /** Tracked files that `setup` changed, with their prints. They are no part of the work while they stay so. */
@@ -20,15 +28,18 @@ const SlotRecord = z.object({
   supplied: z.record(z.string(), z.object({ source: z.string(), copy: z.string() }).nullable()).default({}),
 });
 
-/** What is written on a slot. One whose record a power loss has wrecked is left alone until it is cleaned up. */
-export function recordOf(slot: string): z.infer<typeof SlotRecord> {
+/** Undefined when a power loss has wrecked it. */
+function recordOf(slot: string): z.infer<typeof SlotRecord> | undefined {
   const text = readText(path.join(slot, 'slot.json')) ?? '{}';
   try {
     return SlotRecord.parse(JSON.parse(text));
   } catch {
-    return SlotRecord.parse({ owner: 'unknown' });
+    return undefined;
   }
 }
+
+/** Whose unsaved work a slot may hold. Such a worktree is never reset, and nor is one whose record is wrecked. */
+export const ownerOfSlot = (slot: string): string | undefined => (recordOf(slot) ? readText(path.join(slot, 'owner')) : 'unknown');
 
 /** One slot of the pool: a working tree of the shadow repository, with its own git, temp and cache folders. */
 export class Worktree {
@@ -40,6 +51,8 @@ export class Worktree {
   private readonly record: z.infer<typeof SlotRecord>;
   /** The tree that it is known to hold exactly, until somebody works in it. */
   private pristine?: string;
+  /** What its changes are measured from, and the commit of that. */
+  private base?: { tree: string; commit: string };
 
   constructor(private readonly shadow: Shadow, readonly slot: string) {
     this.root = path.join(slot, 'tree');
@@ -47,7 +60,7 @@ export class Worktree {
     this.temp = path.join(slot, 'tmp');
     this.cache = path.join(slot, 'cache');
     this.git = Git.shadow(this.gitFolder, this.root);
-    this.record = recordOf(slot);
+    this.record = recordOf(slot) ?? SlotRecord.parse({});
     fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
   }
 
@@ -68,9 +81,9 @@ export class Worktree {
   private async checkOut(tree: string, used: boolean): Promise<void> {
     if (used) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
-    fs.writeFileSync(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
-    fs.writeFileSync(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
-    fs.writeFileSync(path.join(this.gitFolder, 'HEAD'), 'ref: refs/heads/fanout\n');
+    setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
+    setMarker(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
+    setMarker(path.join(this.gitFolder, 'HEAD'), 'ref: refs/heads/fanout\n');
     await this.git.run(['read-tree', '--reset', '-u', tree]);
     if (used) await this.git.run(['clean', '-ffdxq']);
     if (!this.record.used) return;
@@ -82,38 +95,42 @@ export class Worktree {
     this.writeRecord();
   }
 
-  /** Hands it to someone: git in it then shows changes against `base`, on top of the user's history. */
-  assign(owner: string | undefined, base: string, head?: string): void {
-    fs.writeFileSync(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(base, head, 'Snapshot of the checkout')}\n`);
+  /** Git in it now shows changes against `base`, on top of the user's history, and so does `save`. */
+  measureFrom(base: string, head?: string): void {
+    this.base = { tree: base, commit: this.shadow.commit(base, head, 'Snapshot of the checkout') };
     this.pristine = undefined;
-    this.setOwner(owner);
+    setMarker(path.join(this.gitFolder, 'HEAD'), `${this.base.commit}\n`);
   }
 
   setOwner(owner: string | undefined): void {
-    if (this.record.owner === owner) return;
-    this.record.owner = owner;
-    this.writeRecord();
+    setMarker(path.join(this.slot, 'owner'), owner);
   }
 
-  /** Moves a tree that has no unsaved work on to `tree`, keeping its ignored files. */
+  /** Moves a tree that has no unsaved work on to `tree`, keeping its ignored files and what was supplied. */
   async advance(tree: string): Promise<void> {
     await this.git.run(['read-tree', '--reset', '-u', tree]);
+    for (const file of (await this.scan()).untracked) fs.rmSync(onDisk(this.root, file), { recursive: true });
   }
 
-  /** The paths that differ from what was checked out or last saved. */
+  /** The paths that differ from the base. */
   async touched(): Promise<string[]> {
-    const { add, remove } = await this.scan();
-    return [...add, ...remove].map(toText);
+    const { changed, untracked, deleted } = await this.scan();
+    return [...changed, ...untracked, ...deleted].map(toText);
   }
 
-  /** Stores what it holds now. `ignored` is what was written there and cannot be stored; `written` are the paths that file tools wrote. */
-  async save(written: string[] = []): Promise<{ tree: string; ignored: string[] }> {
-    let status = await this.scan();
-    // Git would store a folder with a repository in it as a bare pointer, without its files.
-    for (let nested; (nested = status.add.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
+  /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
+  async save({ paths: written, complete }: Written = { paths: [], complete: false }): Promise<{ tree: string; ignored: string[] }> {
+    let status = await this.scan(complete && written.length <= MOST_PATHSPECS ? written : []);
+    // Git does not look inside a folder that has a repository of its own.
+    for (let nested; (nested = status.untracked.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
     }
-    await this.git.stage(status);
+    const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
+    const pause = pacer();
+    for (const raw of [...status.changed, ...status.untracked]) {
+      edits.push({ raw, after: await this.entryOf(raw) });
+      await pause();
+    }
     const ignored = status.ignored.map(toText);
     for (const [supply, prints] of Object.entries(this.record.supplied)) {
       const file = path.join(this.root, supply);
@@ -122,19 +139,32 @@ export class Worktree {
       const compared = prints && !edited.length && path.basename(supply) !== 'node_modules' && !fs.existsSync(path.join(file, 'pyvenv.cfg'));
       ignored.push(...edited, ...(compared && (await fingerprint(file)) !== prints.copy ? [supply] : []));
     }
-    return { tree: await this.git.text(['write-tree']), ignored };
+    return { tree: await overlay(this.shadow, this.base?.tree, edits), ignored };
   }
 
-  private async scan(): Promise<{ add: RawPath[]; remove: RawPath[]; ignored: RawPath[] }> {
-    const lines = await this.git.paths(STATUS);
+  private async entryOf(raw: RawPath): Promise<Edit['after']> {
+    const file = onDisk(this.root, raw);
+    const stats = ifPresent(() => fs.lstatSync(file));
+    if (stats?.isSymbolicLink()) return { mode: '120000', id: this.shadow.store('blob', fs.readlinkSync(file, 'buffer')) };
+    if (!stats?.isFile()) return undefined;
+    const mode = this.shadow.checkout.flag('filemode', true) ? (stats.mode & 0o100 ? '100755' : '100644') : undefined;
+    return { mode, id: await this.shadow.storeFile(stats.size > 65_536 ? await fs.promises.readFile(file) : fs.readFileSync(file)) };
+  }
+
+  /** With `only`, it looks at those paths instead of at every file. */
+  private async scan(only: string[] = []): Promise<Record<'changed' | 'untracked' | 'deleted' | 'ignored', RawPath[]>> {
+    if (!this.base) throw new Error('The worktree has no base to measure from.');
+    // With no sandbox, a script may have committed, which would hide its changes.
+    const head = path.join(this.gitFolder, 'HEAD');
+    if (readText(head)?.trim() !== this.base.commit) setMarker(head, `${this.base.commit}\n`);
     const supplied = Object.keys(this.record.supplied);
-    const status = { add: [] as RawPath[], remove: [] as RawPath[], ignored: [] as RawPath[] };
-    for (const line of lines) {
-      const [state, file] = [line[1], line.slice(3)];
-      if (state === ' ' || file.endsWith('.fanout-tmp')) continue;
-      if ((state === '?' || state === '!') && supplied.some((supply) => isWithin(toText(file), supply))) continue;
-      if (Object.hasOwn(this.record.setUp, file) && this.record.setUp[file] === this.printOf(file)) continue;
-      status[state === '!' ? 'ignored' : state === 'D' ? 'remove' : 'add'].push(file);
+    const status = { changed: [] as RawPath[], untracked: [] as RawPath[], deleted: [] as RawPath[], ignored: [] as RawPath[] };
+    for (const line of await this.git.paths([...STATUS, '--', ...only])) {
+      const [state, file] = [line.slice(0, 2), line.slice(3)];
+      const isNew = state === '??' || state === '!!';
+      if (file.endsWith('.fanout-tmp') || (isNew && supplied.some((supply) => isWithin(toText(file), supply)))) continue;
+      if (state[0] === ' ' && Object.hasOwn(this.record.setUp, file) && this.record.setUp[file] === this.printOf(file)) continue;
+      status[state === '!!' ? 'ignored' : isNew ? 'untracked' : state[1] === 'D' || state === 'D ' ? 'deleted' : 'changed'].push(file);
     }
     return status;
   }

@@ -39,7 +39,7 @@ export class CheckoutWriter {
       // A file that is there already is the user's, even if it is the same: undoing would delete it.
       if (state === 'other' || (state === 'after' && !change.before)) return change.raw;
       // What is overwritten may be only borrowed, and undo needs it after the user has pruned.
-      if (change.before) this.shadow.store('blob', this.bytesOf(change.before));
+      if (change.before) await this.shadow.storeFile(this.bytesOf(change.before));
       await pause();
     }
 

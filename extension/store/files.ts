@@ -24,6 +24,12 @@ export function replaceFile(file: string, content: string | Uint8Array): void {
   fs.renameSync(temp, file);
 }
 
+/** A small file that is there or not. It is removed before it is written, as overwriting makes some file systems wait for the disk. */
+export function setMarker(file: string, content: string | undefined): void {
+  fs.rmSync(file, { force: true });
+  if (content !== undefined) fs.writeFileSync(file, content);
+}
+
 /** Links inside it are removed, not followed. */
 export async function removeTree(folder: string): Promise<void> {
   const remove = () => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });

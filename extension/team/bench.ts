@@ -13,8 +13,6 @@ import { worktreePlace } from './workplace';
 /** A child's worktree for one attempt: leased while the model is already being asked, and saved before it is given back. */
 export class Bench {
   readonly place: Promise<Place>;
-  /** Its folder, once there is one. */
-  root?: string;
   /** Known well before the worktree is ready. */
   readonly start: Promise<Start>;
   private readonly leased: Promise<Worktree>;
@@ -22,11 +20,15 @@ export class Bench {
   /** It may differ from what it started with. */
   private changed: boolean;
   private readonly written = new Set<string>();
+  /** Only file tools have had their hands on it. */
+  private accounted: boolean;
+  private root?: string;
   /** The host's own git commands in it, which must not overlap. */
   private readonly gitWork = new Serial();
 
   constructor(private readonly team: Team, private readonly job: Job, private readonly signal: AbortSignal) {
     this.changed = !!job.start && !job.spec.readOnly;
+    this.accounted = !job.start;
     this.start = this.base();
     this.leased = this.start.then((start) => this.lease(start));
     this.place = this.leased.then((worktree) => this.placeIn(worktree));
@@ -44,11 +46,19 @@ export class Bench {
   async change<T>(path: string | undefined, action: () => Promise<T>): Promise<T> {
     const { team: { board }, job } = this;
     this.changed = true;
-    const result = await action();
     if (path) this.written.add(path);
+    else this.accounted = false;
+    const result = await action();
     if (path) board.noteChanges(job, [path]);
     else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;
+  }
+
+  /** Its folder, once there is one, for the user to look into. What they change there counts as the child's work. */
+  show(): string | undefined {
+    this.accounted = false;
+    this.changed ||= !!this.root && !this.job.spec.readOnly;
+    return this.root;
   }
 
   /** The tree that it holds at this moment. */
@@ -62,7 +72,7 @@ export class Bench {
     const { team: { repository, ledger }, job } = this;
     const worktree = await this.leased.catch(() => undefined);
     if (!worktree || !this.changed) return [];
-    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, [...this.written]));
+    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, { paths: [...this.written], complete: this.accounted }));
     this.changed = false;
     return conflicts;
   }

@@ -1,7 +1,8 @@
 // What the user can do with work that has ended: accept, reject, undo or apply it.
 import { type RawPath, toRaw, toText } from '../git/git';
 import type { Snapshot } from '../git/snapshots';
-import { diff, filesOf, merge, overlay, partOf } from '../git/trees';
+import { overlay } from '../git/overlay';
+import { diff, filesOf, merge, partOf } from '../git/trees';
 import { LEAD } from '../protocol/events';
 import type { Landing } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { unansweredCalls } from '../agent/history';
 import { onDisk, toRaw, toText } from '../git/git';
-import { type Change, diff, filesOf, overlay } from '../git/trees';
+import { overlay } from '../git/overlay';
+import { type Change, diff, filesOf } from '../git/trees';
 import type { Worktree } from '../git/worktree';
 import { CheckoutWriter } from '../git/write';
 import { LEAD } from '../protocol/events';

@@ -1,7 +1,7 @@
 // Getting a child's work out of its worktree and into a ref, while it runs or after its process has died.
 import type { Repository } from '../git/repository';
 import { diff, filesOf, unresolved } from '../git/trees';
-import type { Worktree } from '../git/worktree';
+import type { Worktree, Written } from '../git/worktree';
 import type { Start } from '../protocol/jobs';
 import { hasUnlandedWork, isLive, type Job, type RunState } from '../protocol/state';
 import type { Ledger } from './ledger';
@@ -10,7 +10,7 @@ import type { Ledger } from './ledger';
 export const ownerOf = (run: string, job: Job): string => `${run}/${job.id}/${job.start?.base}/${job.start?.tree}`;
 
 /** Returns the conflicts that are still unresolved. With any, the tree is kept only as the next attempt's start, so markers never count as work. */
-export async function saveWork({ shadow }: Repository, ledger: Ledger, job: Job, worktree: Worktree, written?: string[]): Promise<string[]> {
+export async function saveWork({ shadow }: Repository, ledger: Ledger, job: Job, worktree: Worktree, written?: Written): Promise<string[]> {
   const run = ledger.state.run as string;
   const start = job.start as Start;
   const { base } = start;
@@ -34,7 +34,10 @@ export async function salvage(repository: Repository, ledger: Ledger, { spareLiv
     if (!worktree) continue;
     try {
       // After `running`, a worktree holds nothing that is not saved but what a check left there.
-      if (job && !['merging', 'staged', 'landed', 'answered', 'held'].includes(job.status.is)) await saveWork(repository, ledger, job, worktree);
+      if (job?.start && !['merging', 'staged', 'landed', 'answered', 'held'].includes(job.status.is)) {
+        worktree.measureFrom(job.start.base);
+        await saveWork(repository, ledger, job, worktree);
+      }
     } catch (error) {
       pool.abandon(worktree);
       throw error;

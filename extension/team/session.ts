@@ -120,7 +120,7 @@ export class Session {
   /** The folder that a running child works in. */
   worktreeOf(id: string): string | undefined {
     const job = this.state.jobs[id];
-    return job && this.custody.team?.board.benchOf(job)?.root;
+    return job && this.custody.team?.board.benchOf(job)?.show();
   }
 
   /** Lands what merges cleanly of a held job, leaves conflicted files as the user has them, and returns those for a merge editor. */

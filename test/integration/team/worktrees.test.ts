@@ -181,6 +181,16 @@ describe('the pool', () => {
     expect([fs.existsSync(escaped), project.read('sub/f')]).toEqual([false, 'x\n']);
   });
 
+  it("shows a running child's diff, and takes in what the user changes in its folder", async () => {
+    const project = newProject();
+    const team = await newTeam(project, one(write('a', 'a'), async () => {
+      fs.writeFileSync(path.join(team.session.worktreeOf('j1'), 'by-hand'), '');
+      return (await team.session.differences('j1')).map((file) => file.path).join();
+    }));
+    await team.run();
+    expect([team.model.report(), project.files()]).toEqual([expect.stringContaining('\na,by-hand\n'), { a: 'a', 'by-hand': '' }]);
+  });
+
   it('ends the command of a job that is discarded before anything else happens to its worktree', async () => {
     const project = newProject();
     const team = await newTeam(project, one(bash('echo x > partial; sleep 987.62; echo x > late')));

@@ -1,0 +1,66 @@
+import type { RawPath } from './git';
+import type { Shadow } from './shadow';
+
+const FOLDER = '40000';
+
+export interface Edit {
+  raw: RawPath;
+  /** Absent to remove the file. Without a `mode`, the file keeps the one that it has. */
+  after?: { mode?: string; id: string };
+}
+
+type Entries = Map<string, { mode: string; id: string }>;
+
+const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
+
+/**
+ * `tree` with these files set or removed. Only the folders above them are read and written again, so the cost
+ * follows the edits, where going through an index would follow the size of the repository.
+ */
+export async function overlay(shadow: Shadow, tree: string | undefined, edits: Edit[]): Promise<string> {
+  if (tree && !edits.length) return tree;
+  const paths = new Set(['']);
+  for (const { raw } of edits) for (let [folder] = split(raw); !paths.has(folder); [folder] = split(folder)) paths.add(folder);
+  const stored = tree ? await shadow.folders(tree, [...paths]) : [];
+  const idLength = shadow.idOf('tree', new Uint8Array()).length / 2;
+  const folders = new Map([...paths].map((folder, index) => [folder, parse(stored[index], idLength)]));
+  const locate = (raw: RawPath) => [folders.get(split(raw)[0]) as Entries, split(raw)[1]] as const;
+
+  const modes = new Map<RawPath, string>();
+  for (const { raw } of edits) {
+    const [entries, name] = locate(raw);
+    const mode = entries.get(name)?.mode;
+    if (!mode || mode === FOLDER) continue;
+    modes.set(raw, mode);
+    entries.delete(name);
+  }
+  const files = new Set<RawPath>();
+  for (const { raw, after } of edits) {
+    const [entries, name] = locate(raw);
+    if (after) entries.set(name, { mode: after.mode ?? modes.get(raw) ?? '100644', id: after.id });
+    if (after) files.add(raw);
+  }
+  for (const [folder, entries] of [...folders].sort(([a], [b]) => b.length - a.length)) {
+    if (!folder) return shadow.store('tree', serialise(entries));
+    const [parent, name] = locate(folder);
+    if (entries.size && !files.has(folder)) parent.set(name, { mode: FOLDER, id: shadow.store('tree', serialise(entries)) });
+    else if (parent.get(name)?.mode === FOLDER) parent.delete(name);
+  }
+  throw new Error('The root is always among the folders.');
+}
+
+/** A tree object is a row of `<mode> <name>\0<id>`. */
+function parse(body: Buffer | undefined, idLength: number): Entries {
+  const entries: Entries = new Map();
+  for (let start = 0; body && start < body.length; ) {
+    const [space, end] = [body.indexOf(32, start), body.indexOf(0, start)];
+    entries.set(body.toString('latin1', space + 1, end), { mode: body.toString('latin1', start, space).replace(/^0/, ''), id: body.toString('hex', end + 1, (start = end + 1 + idLength)) });
+  }
+  return entries;
+}
+
+/** Git orders entries by their bytes, as if a folder's name ended in a slash. */
+function serialise(entries: Entries): Buffer {
+  const rows = [...entries].map(([name, { mode, id }]) => ({ key: mode === FOLDER ? `${name}/` : name, text: `${mode} ${name}\0${Buffer.from(id, 'hex').toString('latin1')}` }));
+  return Buffer.from(rows.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ text }) => text).join(''), 'latin1');
+}
