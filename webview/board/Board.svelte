@@ -17,7 +17,7 @@
 
   const { landings, team } = $derived(panel.run);
   const columns = $derived(columnsOf(panel.run));
-  const cards = $derived(cardColumnsOf(panel.run.cards));
+  const cards = $derived(cardColumnsOf(panel.run));
   const usable = $derived(!panel.setup?.obstacle);
   const own = $derived(landings.filter(({ agent }) => agent === LEAD));
   const ownIn = (name: ColumnName) => own.filter(({ to }) => name === (to === 'stage' ? 'Needs you' : 'Done'));

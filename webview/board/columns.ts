@@ -42,9 +42,15 @@ export function placeOfCard(card: Card, cards: Cards): { column: ColumnName } & 
 
 const emptyColumns = <T>(): Record<ColumnName, T[]> => ({ 'Needs you': [], Planned: [], Blocked: [], Running: [], Merging: [], Done: [] });
 
-export function cardColumnsOf(cards: Cards): Record<ColumnName, Card[]> {
+/** A member need not mark its own card as in progress, so the one that it was woken for shows as such while it runs. */
+export function cardColumnsOf({ cards, team, jobs }: RunState): Record<ColumnName, Card[]> {
+  const running = (team?.members ?? []).flatMap((id) => (jobs[id]?.status.is === 'running' ? jobs[id] : []));
   const columns = emptyColumns<Card>();
-  for (const card of Object.values(cards)) columns[placeOfCard(card, cards).column].push(card);
+  for (const card of Object.values(cards)) {
+    const begun = card.status === 'pending' && running.some(({ spec, member }) => spec.label === card.owner && member?.told.at(-1) === card.id);
+    const shown: Card = begun ? { ...card, status: 'in_progress' } : card;
+    columns[placeOfCard(shown, cards).column].push(shown);
+  }
   return columns;
 }
 

@@ -1,12 +1,11 @@
 <script lang="ts">
-  import { Tab, waitingWork } from '../../extension/protocol/panel';
-  import { progressOf } from '../../extension/protocol/wording';
+  import { shownProgress, Tab, waitingWork } from '../../extension/protocol/panel';
   import Icon from '../controls/Icon.svelte';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
 
   const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', timeline: 'Timeline', runs: 'Runs' };
-  const progress = $derived(progressOf(panel.run));
+  const progress = $derived(shownProgress(panel.run));
   const needing = $derived(waitingWork(panel.run));
 
   function onkeydown(event: KeyboardEvent) {

@@ -14,8 +14,8 @@
   const FILE_TOOLS = ['read_file', 'write_file', 'edit_file', 'outline'];
 
   const { agent, call, result }: { agent: Agent; call: Call; result?: ToolMessage } = $props();
-  const { path, to, body } = $derived(stringArguments(call));
-  const label = $derived(call.name === 'team_send_message' && to && body ? oneLine(`To ${to}: ${body}`, 160) : callText(call));
+  const { path, to, body, question } = $derived(stringArguments(call));
+  const label = $derived(call.name === 'team_send_message' && to && body ? oneLine(`To ${to}: ${body}`, 160) : question ? oneLine(`${call.name} ${question}`, 160) : callText(call));
   const plans = $derived(call.name === 'task' || call.name === 'team_create');
   const dispatch = $derived(plans ? panel.run.dispatches.findLast((made) => made.call === call.id && made.parent === agent.id) : undefined);
   const proposal = $derived(call.name === 'propose_change' ? panel.run.proposals.find((made) => made.call === call.id && made.agent === agent.id) : undefined);

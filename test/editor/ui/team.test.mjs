@@ -61,7 +61,8 @@ describe('a standing team', () => {
     await startTeam(window);
     await card('Done', '#6 Part 6').getByText('di').waitFor();
     await midway.reached;
-    await card('Running', 'cy').waitFor();
+    await card('Running', '#7 Part 7').waitFor();
+    await window.chip.getByText('6/12').waitFor();
     await eventually(async () => assert.equal(await team.getByText('idle').count(), 3));
     await card('Blocked', '#8 Part 8').getByText('waiting for #7').waitFor();
     assert.deepEqual(await violationsIn(panel), []);
