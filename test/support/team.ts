@@ -1,10 +1,12 @@
 // A session on a real repository and a scripted model, cleaned up when the test ends.
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { onTestFinished, vi } from 'vitest';
 import { httpModel } from '../../extension/models/providers';
 import { statusText } from '../../extension/protocol/wording';
+import { ifPresent } from '../../extension/store/files';
 import { Session } from '../../extension/team/session';
 import { findSandbox } from '../../extension/tools/sandbox';
 import { gitEnvironment, Project } from './project';
@@ -17,7 +19,13 @@ export const noSandbox = !process.env.FANOUT_REQUIRE_SANDBOX && !(await findSand
 
 export const eventually = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 10 });
 
-export const countRunning = (marker) => execFileSync('ps', ['-A', '-ww', '-o', 'args'], { encoding: 'utf8' }).split(marker).length - 1;
+/** Every process's command line, one a line. A slim Linux has no `ps`. */
+function commandLines() {
+  if (process.platform !== 'linux') return execFileSync('ps', ['-A', '-ww', '-o', 'args'], { encoding: 'utf8' });
+  return fs.readdirSync('/proc').filter(Number).map((pid) => `\n${ifPresent(() => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8'))?.replaceAll('\0', ' ')}`).join('');
+}
+
+export const countRunning = (marker) => commandLines().split(marker).length - 1;
 export const isRunning = (marker) => countRunning(marker) > 0;
 
 export function newProject(files?, options?) {
