@@ -1,4 +1,4 @@
-import { modeChoices, shownProgress, waitingWork } from '../protocol/panel';
+import { modeChoices, waitingWork } from '../protocol/panel';
 import type { RunState } from '../protocol/state';
 import { forcedText, plural, progressOf } from '../protocol/wording';
 
@@ -12,7 +12,7 @@ export const isWorking = (state: RunState): boolean => state.turn?.status.is ===
 export function chipFace(state: RunState): ChipFace {
   const { armed, mode } = state;
   const working = isWorking(state);
-  const progress = working ? shownProgress(state) : undefined;
+  const progress = working ? progressOf(state) : undefined;
   const decisions = decisionsOf(state);
   return {
     icon: decisions ? 'bell-dot' : working ? 'loading~spin' : 'type-hierarchy-sub',

@@ -83,8 +83,11 @@ export class Worktree {
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
     setMarker(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
-    setMarker(path.join(this.gitFolder, 'HEAD'), 'ref: refs/heads/fanout\n');
+    setMarker(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(tree, undefined, 'Base')}\n`);
+    const held = path.join(this.slot, 'holds');
+    if (used && !this.record.used && readText(held) === tree && (await this.sweep())) return;
     await this.git.run(['read-tree', '--reset', '-u', tree]);
+    setMarker(held, tree);
     if (used) await this.git.run(['clean', '-ffdxq']);
     if (!this.record.used) return;
     // Git never cleans away a repository that was made inside a tracked folder.
@@ -93,6 +96,15 @@ export class Worktree {
     await Promise.all(nested.map(removeTree));
     Object.assign(this.record, { used: undefined, setUp: {} });
     this.writeRecord();
+  }
+
+  /** Where the tree is the same as last time, one look at every file replaces a reset and a clean. False if a tracked file differs. */
+  private async sweep(): Promise<boolean> {
+    // Git may refresh the index here, or it would go on rereading the files that are as new as it is.
+    const lines = await this.git.paths(['status', '--porcelain', '-z', '--ignored', '--no-renames'], { env: { GIT_OPTIONAL_LOCKS: '1' } });
+    if (lines.some((line) => !/^[?!]/.test(line))) return false;
+    for (const line of lines) fs.rmSync(onDisk(this.root, line.slice(3).replace(/\/$/, '')), { recursive: true, force: true });
+    return true;
   }
 
   /** Git in it now shows changes against `base`, on top of the user's history, and so does `save`. */

@@ -1,12 +1,11 @@
 // The messages between the extension host and the panel's webview.
 import * as z from 'zod';
-import { type Card, isOpen } from './cards';
+import type { Card } from './cards';
 import type { Catalogue } from './catalogue';
 import { Command } from './commands';
 import type { Mode, RunEvent } from './events';
 import type { Part } from './parts';
 import type { Job, RunState } from './state';
-import { progressOf } from './wording';
 
 /** All that the panel can ask of the editor by name. It can never name a VS Code command. */
 export const Step = z.enum([
@@ -113,13 +112,6 @@ export const cardNeedsUser = ({ status }: Card): boolean => status === 'failed';
 
 /** How many jobs and cards await the user. */
 export const waitingWork = ({ jobs, cards }: RunState): number => Object.values(jobs).filter(needsUser).length + Object.values(cards).filter(cardNeedsUser).length;
-
-/** The figures on the chip and the Board tab. A standing team's work is its cards, not its members. */
-export function shownProgress(state: RunState): ReturnType<typeof progressOf> {
-  const progress = progressOf(state);
-  const cards = progress && state.team ? Object.values(state.cards).filter(({ run }) => run === state.run) : [];
-  return cards.length ? { ended: cards.filter((card) => !isOpen(card)).length, total: cards.length } : progress;
-}
 
 /** The modes as the user picks them. Forced is the normal mode, armed; the other two may be armed as well. */
 export type ModeChoice = Mode | 'forced';

@@ -1,4 +1,5 @@
 // How state reads to a person or a model. The panel, the chip, the CLI and the lead's report all use these words.
+import { isOpen } from './cards';
 import type { Activity, Forced } from './events';
 import type { FileChange, Verdict } from './jobs';
 import { type Call, tokensOf, type Usage } from './messages';
@@ -95,11 +96,13 @@ export function forcedText({ count, parts, readOnly }: Forced): string {
   return parts.length ? `${children} (${parts.join(', ')})` : children;
 }
 
-/** How far the jobs have come, counting every dispatch that still has a live one. */
+/** How far the jobs have come, counting every dispatch that still has a live one. A standing team's work is its cards, not its members. */
 export function progressOf(state: RunState): { ended: number; total: number } | undefined {
   const jobs = Object.values(state.jobs);
   const open = new Set(jobs.filter(isLive).map((job) => job.dispatch));
   const counted = jobs.filter((job) => open.has(job.dispatch));
+  const cards = counted.length && state.team ? Object.values(state.cards).filter(({ run }) => run === state.run) : [];
+  if (cards.length) return { ended: cards.filter((card) => !isOpen(card)).length, total: cards.length };
   return counted.length ? { ended: counted.filter((job) => !isLive(job)).length, total: counted.length } : undefined;
 }
 

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import treeKill from 'tree-kill';
 import { errorCode, messageOf, Problem } from '../protocol/problem';
@@ -64,11 +65,22 @@ export function startProcess({ argv: [program = '', ...args], cwd, environment, 
 
 export const hasExited = (child: ChildProcess): boolean => child.exitCode !== null || child.signalCode !== null;
 
-/** tree-kill crashes the process if the program that it lists children with is missing. */
-const canWalkTree = (): boolean => process.platform === 'win32' || findProgram(process.platform === 'darwin' ? 'pgrep' : 'ps') !== undefined;
+/** Linux lists each thread's children, so no `ps` is needed, which slim systems lack. */
+function descendantsOf(pid: number): number[] {
+  try {
+    const children = readdirSync(`/proc/${pid}/task`).flatMap((thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'latin1').match(/\d+/g) ?? []).map(Number);
+    return children.flatMap((child) => [child, ...descendantsOf(child)]);
+  } catch {
+    return [];
+  }
+}
 
-/** Ends a live process and the descendants that can be found through it, where the machine can list them. */
-export const killTree = (pid: number): Promise<void> => new Promise((resolve) => (canWalkTree() ? treeKill(pid, 'SIGKILL', () => resolve()) : resolve()));
+/** Ends a live process and the descendants that can be found through it. tree-kill would crash the host if its `ps` or `pgrep` were missing. */
+export function killTree(pid: number): Promise<void> {
+  if (process.platform === 'win32' || findProgram(process.platform === 'darwin' ? 'pgrep' : 'ps')) return new Promise((resolve) => treeKill(pid, 'SIGKILL', () => resolve()));
+  [pid, ...descendantsOf(pid)].forEach(sendKill);
+  return Promise.resolve();
+}
 
 /** Runs a command with no sandbox. The process group holds its orphans, and the tree holds descendants that left the group. */
 export function startUnconfined(launch: Launch): Running {

@@ -1,11 +1,12 @@
 <script lang="ts">
-  import { shownProgress, Tab, waitingWork } from '../../extension/protocol/panel';
+  import { Tab, waitingWork } from '../../extension/protocol/panel';
+  import { progressOf } from '../../extension/protocol/wording';
   import Icon from '../controls/Icon.svelte';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
 
   const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', timeline: 'Timeline', runs: 'Runs' };
-  const progress = $derived(shownProgress(panel.run));
+  const progress = $derived(progressOf(panel.run));
   const needing = $derived(waitingWork(panel.run));
 
   function onkeydown(event: KeyboardEvent) {

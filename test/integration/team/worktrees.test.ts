@@ -148,6 +148,13 @@ describe('the pool', () => {
     expect(await (await newTeam(project, {})).session.clean({})).toMatchObject({ worktrees: 2 });
   });
 
+  it.each([['adds files', { 'new/deep/x': '', 'x.log': '' }], ['changes a file', { f: 'stale' }]])('is put right when something %s in it between two runs', async (_, files) => {
+    const project = newProject({ '.gitignore': '*.log\n', f: 'f' });
+    await seen(project, 'git status');
+    new Project(project.stored('pool/1/tree')).write(files);
+    expect(await seen(project, 'ls; cat f')).toBe('f\nf');
+  });
+
   it('rebuilds a damaged worktree, and serves a fresh clone at the same path', async () => {
     const project = newProject({ f: 'first\n' });
     await seen(project, 'true');

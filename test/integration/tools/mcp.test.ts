@@ -1,10 +1,11 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Answer, Ask } from '../../../extension/protocol/questions';
+import { ifPresent } from '../../../extension/store/files';
 import { McpHub, type HubOptions } from '../../../extension/tools/mcp/hub';
 import { readServers } from '../../../extension/tools/mcp/servers';
 import { RESULT_LIMIT, type ToolContext } from '../../../extension/tools/tool';
@@ -28,7 +29,7 @@ function start(definitions: Record<string, unknown>, options: Partial<HubOptions
   const pids = () => [...bench.read('server.log').matchAll(/\d+/g)].map(([pid]) => pid);
   return {
     ...bench, hub, warnings, consents, stop, pids,
-    alive: () => pids().filter((pid) => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim())),
+    alive: () => pids().filter((pid) => /^[^Z]/.test(process.platform === 'linux' ? (ifPresent(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))?.split(') ').at(-1) ?? '') : spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim())),
     async use(name: string, input: object = {}, context: Partial<ToolContext> = {}): Promise<any> {
       return (await hub.tools()).find((tool) => tool.name === `mcp__${name}`)!.run(input, { ...bench.context, ...context });
     },
