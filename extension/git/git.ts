@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import path from 'node:path';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorCode, Problem } from '../protocol/problem';
+import { Serial } from '../store/serial';
 
 /** A path as git has it, one character a byte, so that names that are not UTF-8 survive. */
 export type RawPath = string;
@@ -25,6 +27,9 @@ export interface GitOptions {
 /** Variables that point git at a repository, as they are set when Fanout runs inside a hook. */
 const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
 
+/** Starting a process blocks for some milliseconds, so only one starts in each turn of the event loop. */
+const starts = new Serial();
+
 /** Git, bound to one repository. */
 export class Git {
   private constructor(readonly cwd: string, private readonly prefix: string[], private readonly env: NodeJS.ProcessEnv) {}
@@ -41,7 +46,8 @@ export class Git {
     return new Git(workTree ?? gitFolder, prefix, { ...env, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null', GIT_ATTR_NOSYSTEM: '1' });
   }
 
-  run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer> {
+  async run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer> {
+    await starts.run(nextTick);
     return new Promise((resolve, reject) => {
       // Its own process group keeps Ctrl-C from ending git halfway through saving the work that is being stopped.
       const child = spawn('git', [...this.prefix, ...args], {
