@@ -8,7 +8,7 @@ import { stateHome } from '../store/home';
 
 type Wrapper = (module: object, exports: object, require: (id: string) => unknown, filename: string, dirname: string) => void;
 
-const build = createHash('sha1').update(`${process.version} ${__filename} ${fs.statSync(__filename).mtimeMs}`).digest('hex').slice(0, 12);
+const build = createHash('sha1').update(`${process.version} ${__filename} ${fs.statSync(__filename).ctimeMs}`).digest('hex').slice(0, 12);
 const caches = path.join(stateHome(process.env), 'code-cache');
 const loaded = new Map<string, { exports: object }>();
 const uncached = new Map<string, vm.Script>();
