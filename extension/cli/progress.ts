@@ -2,7 +2,7 @@ import { isOpen } from '../protocol/cards';
 import { LEAD, type RunEvent } from '../protocol/events';
 import { callsOf, textOf } from '../protocol/messages';
 import { atCheckpoint, currentJobs, hasUnlandedWork, type Job, jobOf, nameOf, type RunState } from '../protocol/state';
-import { activityText, callText, changesText, durationText, listText, oneLine, plural, statusText, usageText } from '../protocol/wording';
+import { activityText, callText, changesText, durationText, listText, oneLine, placementText, plural, statusText, usageText } from '../protocol/wording';
 import { indent } from './terminal';
 
 const jobText = (job: Job) => `${statusText(job)}${job.work?.files.length && job.status.is !== 'running' ? ` (${changesText(job.work.files)})` : ''}`;
@@ -21,6 +21,8 @@ export function progressLines(state: RunState, event: RunEvent): string[] {
       const remark = message.role === 'assistant' && agent === LEAD && calls.length ? textOf(message) : '';
       return [...(remark ? [oneLine(remark, 300)] : []), ...calls.map(callText)].map((text) => about(agent, text));
     }
+    case 'command.placed':
+      return [about(event.agent, `${event.call === undefined ? 'checking' : 'running'} ${placementText(event)}: ${event.command}`)];
     case 'dispatch.planned':
       return [
         about(event.dispatch.parent, `planned ${plural(event.jobs.length, 'job')}:`),

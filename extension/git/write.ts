@@ -9,15 +9,12 @@ import type { Change, Entry } from './trees';
 const LINK = '120000';
 const EXECUTABLE = '100755';
 
-/** Writes changes into the user's checkout, each file only if it still holds what was merged. */
+/** Writes changes into the user's checkout, or the worktree at `root`, each file only if it still holds what was merged. */
 export class CheckoutWriter {
-  private readonly root: string;
   private blobs = new Map<string, Buffer>();
   private unsaved = new Map<string, Uint8Array>();
 
-  constructor(private readonly shadow: Shadow, private readonly changes: Change[], private readonly buffers?: Buffers) {
-    this.root = shadow.checkout.root;
-  }
+  constructor(private readonly shadow: Shadow, private readonly changes: Change[], private readonly buffers?: Buffers, private readonly root = shadow.checkout.root) {}
 
   /**
    * All or nothing: returns the first path that is not as expected, with everything else put back. Files that

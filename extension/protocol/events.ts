@@ -33,6 +33,10 @@ export type Outcome = z.infer<typeof Outcome>;
 export const DispatchKind = z.enum(['task', 'team', 'review', 'lenses']);
 export type DispatchKind = z.infer<typeof DispatchKind>;
 
+/** Where a command runs: on the named worker, or else on this machine, for the `reason` given. */
+export const Placement = z.object({ worker: z.string().optional(), reason: z.string().optional() });
+export type Placement = z.infer<typeof Placement>;
+
 const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
 const agent = z.string();
 const job = z.string();
@@ -57,6 +61,8 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('mail.delivered', { agent }),
   /** From here on the call has effects, so it is not run again after a crash. */
   event('call.began', { agent, call: z.string() }),
+  /** Only with workers set, each time that a command starts. Without `call` it is a check: the job's own, or under the lead's id the project's. */
+  event('command.placed', { agent, call: z.string().optional(), command: z.string(), ...Placement.shape }),
   event('usage', { agent, usage: Usage }),
   /** For the model, `summary` now stands for the messages before `from`. */
   event('compacted', { agent, summary: z.string(), from: z.int() }),
@@ -115,6 +121,8 @@ export interface Activity {
 export type LiveEvent =
   | { type: 'delta'; agent: string; kind: 'text' | 'reasoning'; text: string }
   | { type: 'activity'; agent: string; activity?: Activity }
+  /** What a command on a worker has just printed. */
+  | { type: 'output'; agent: string; text: string }
   | { type: 'armed'; forced?: Forced }
   | { type: 'mode'; mode: Mode }
   /** Cards of the repository's that this run has not worked on. */
@@ -124,5 +132,5 @@ export type LiveEvent =
 
 export type RunEvent = (StoredEvent | LiveEvent) & { at: number };
 
-const liveTypes = new Set<string>(['delta', 'activity', 'armed', 'mode', 'cards.seen', 'run.opened'] satisfies LiveEvent['type'][]);
+const liveTypes = new Set<string>(['delta', 'activity', 'output', 'armed', 'mode', 'cards.seen', 'run.opened'] satisfies LiveEvent['type'][]);
 export const isStored = (event: StoredEvent | LiveEvent): event is StoredEvent => !liveTypes.has(event.type);

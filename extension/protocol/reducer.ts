@@ -91,6 +91,13 @@ function change(state: RunState, event: RunEvent): void {
     case 'call.began':
       agentOf(state, event.agent).begun.push(event.call);
       return;
+    case 'command.placed':
+      return place(state, event);
+    case 'output': {
+      const agent = agentOf(state, event.agent);
+      agent.printed = oneLine(event.text.trimEnd().split(/[\r\n]/).at(-1) ?? '', 120) || agent.printed;
+      return;
+    }
     case 'compacted':
       agentOf(state, event.agent).compaction = { summary: event.summary, from: event.from };
       return;
@@ -103,6 +110,7 @@ function change(state: RunState, event: RunEvent): void {
     case 'activity': {
       const agent = agentOf(state, event.agent);
       agent.activity = event.activity;
+      if (agent.printed && event.activity?.is !== 'tool') agent.printed = undefined;
       if (event.activity?.is !== 'answering') clearDraft(agent);
       return;
     }
@@ -193,6 +201,18 @@ function append(agent: Agent, message: Message): void {
   agent.messages.push(message);
   if (message.role === 'assistant') clearDraft(agent);
   if (message.role === 'tool') agent.begun = agent.begun.filter((call) => call !== message.call);
+}
+
+function place(state: RunState, { agent: id, call, worker, reason }: Extract<RunEvent, { type: 'command.placed' }>): void {
+  const agent = agentOf(state, id);
+  agent.printed = undefined;
+  if (call !== undefined) {
+    agent.placements ??= {};
+    agent.placements[call] = { worker, reason };
+    return;
+  }
+  const jobs = id === LEAD ? Object.values(state.jobs).filter(({ status }) => status.is === 'merging' && status.step === 'checking') : [jobOf(state, id)];
+  for (const job of jobs) job.checked = { ...job.checked, [id === LEAD ? 'project' : 'own']: { worker, reason } };
 }
 
 function clearDraft(agent: Agent): void {

@@ -10,6 +10,8 @@ const command = z.preprocess((value) => (typeof value === 'boolean' ? String(val
 const choice = <const T extends readonly [string, ...string[]]>(...values: T) =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(values));
 
+const isRedisUrl = (text: string) => !text || (/^rediss?:\/\/([^/?#]*@)?[^/?#@]+(\/\d*)?$/.test(text) && URL.canParse(text));
+
 export const Tier = z.enum(['fast', 'standard', 'strong']);
 export type Tier = z.infer<typeof Tier>;
 
@@ -45,6 +47,10 @@ export const Settings = z.object({
   setup: command,
   landing: choice('auto', 'review', 'branch').default('auto'),
   sandbox: choice('auto', 'off').default('auto'),
+  /** It may hold a password, so it is never journaled or shown. */
+  'workers.url': z.string().trim().refine(isRedisUrl, 'It must be redis://[user:password@]host[:port][/db], or rediss:// for TLS, with any special characters in the password percent-encoded').default(''),
+  /** A PEM file with the authority that signed the Redis server's certificate. */
+  'workers.ca': z.string().trim().default(''),
   'budget.tokens': positive.default(20_000_000),
   'budget.usd': positive.default(20),
   'budget.requests': positive.default(1000),
@@ -57,5 +63,8 @@ export const Settings = z.object({
 });
 export type Settings = z.infer<typeof Settings>;
 export type SettingName = keyof Settings;
+
+/** The settings that may hold secrets, as they are journaled and shown. */
+export const CONCEALED = { mcpServers: {}, 'workers.url': '' } satisfies Partial<Settings>;
 
 export const settingNames = Object.keys(Settings.shape) as SettingName[];

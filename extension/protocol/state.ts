@@ -1,5 +1,5 @@
 import { type Card, isSettled } from './cards';
-import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type Proposal } from './events';
+import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type Placement, type Proposal } from './events';
 import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import { type Message, noUsage, type Usage, type UserMessage } from './messages';
 import type { Question } from './questions';
@@ -16,6 +16,10 @@ export interface Agent {
   compaction?: { summary: string; from: number };
   usage: Usage;
   activity?: Activity;
+  /** Where its commands ran, by call. Absent without workers. */
+  placements?: Record<string, Placement>;
+  /** The last line of the command that is running on a worker. */
+  printed?: string;
   spans: Span[];
   /** The reply that is streaming. */
   draft: { text: string; reasoning: string };
@@ -48,6 +52,8 @@ export interface Job {
   /** What took its result to its parent. */
   collectedBy?: string;
   overlaps: { path: string; job: string }[];
+  /** Where its own check and the project's last ran. Absent without workers. */
+  checked?: { own?: Placement; project?: Placement };
   replacedBy?: string;
   startedAt?: number;
   endedAt?: number;

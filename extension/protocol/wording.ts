@@ -1,6 +1,6 @@
 // How state reads to a person or a model. The panel, the chip, the CLI and the lead's report all use these words.
 import { isOpen } from './cards';
-import type { Activity, Forced } from './events';
+import type { Activity, Forced, Placement } from './events';
 import type { FileChange, Verdict } from './jobs';
 import { type Call, tokensOf, type Usage } from './messages';
 import { isLive, type Job, type RunState } from './state';
@@ -79,6 +79,8 @@ export function activityText({ is, detail, until }: Activity, now?: number): str
   const left = until && now ? ` (${is === 'backoff' ? 'retry in' : 'limit in'} ${durationText(until - now)})` : '';
   return (detail ?? activityWords[is]) + left;
 }
+
+export const placementText = ({ worker, reason }: Placement): string => (worker ? `on ${worker}` : `on this machine${reason ? ` (${reason})` : ''}`);
 
 /** A call in a few words: its tool and its main argument. */
 export function callText({ name, input }: Call): string {

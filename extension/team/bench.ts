@@ -8,7 +8,7 @@ import { Serial } from '../store/serial';
 import type { Place } from '../tools/place';
 import { ownerOf, saveWork } from './saving';
 import type { Team } from './team';
-import { worktreePlace } from './workplace';
+import { type Holding, worktreePlace } from './workplace';
 
 /** A child's worktree for one attempt: leased while the model is already being asked, and saved before it is given back. */
 export class Bench {
@@ -20,8 +20,10 @@ export class Bench {
   /** It may differ from what it started with. */
   private changed: boolean;
   private readonly written = new Set<string>();
-  /** Only file tools have had their hands on it. */
+  /** Every change to it is in `written`. */
   private accounted: boolean;
+  /** What it held that git ignores, when it was saved. */
+  private ignored: string[] = [];
   private root?: string;
   /** The host's own git commands in it, which must not overlap. */
   private readonly gitWork = new Serial();
@@ -31,14 +33,14 @@ export class Bench {
     this.accounted = !job.start;
     this.start = this.base();
     this.leased = this.start.then((start) => this.lease(start));
-    this.place = this.leased.then((worktree) => this.placeIn(worktree));
+    this.place = this.leased.then((worktree) => this.placeIn(worktree, () => this.holding()));
   }
 
   /** A second copy, for commands whose effects nobody is to see. */
   scratch(): Promise<Place> {
     if (!this.spare) {
       const worktree = this.leased.then(async () => this.team.repository.pool.lease({ ...(this.job.start as Start), head: await this.team.destination.head() }));
-      this.spare = { worktree, place: worktree.then((found) => this.placeIn(found)) };
+      this.spare = { worktree, place: worktree.then((found) => this.placeIn(found, async () => ({ base: (this.job.start as Start).base, ...(await found.save()) }))) };
     }
     return this.spare.place;
   }
@@ -63,8 +65,7 @@ export class Bench {
 
   /** The tree that it holds at this moment. */
   async peek(): Promise<string> {
-    const worktree = await this.leased;
-    return this.changed ? (await this.gitWork.run(() => worktree.save())).tree : (this.job.start as Start).tree;
+    return (await this.holding()).tree;
   }
 
   /** Returns the conflicts that are left. If this fails, the worktree stays the job's. */
@@ -74,6 +75,7 @@ export class Bench {
     if (!worktree || !this.changed) return [];
     const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, { paths: [...this.written], complete: this.accounted }));
     this.changed = false;
+    this.ignored = job.work?.ignored ?? [];
     return conflicts;
   }
 
@@ -84,6 +86,13 @@ export class Bench {
     if (spare) pool.release(spare);
     if (worktree && this.changed) pool.abandon(worktree);
     else if (worktree) pool.release(worktree);
+  }
+
+  private async holding(): Promise<Holding> {
+    const worktree = await this.leased;
+    const { base, tree } = this.job.start as Start;
+    if (!this.changed) return { base, tree, ignored: this.ignored };
+    return { base, ...(await this.gitWork.run(() => worktree.save({ paths: [...this.written], complete: this.accounted }))) };
   }
 
   private async base(): Promise<Start> {
@@ -112,10 +121,10 @@ export class Bench {
     return worktree;
   }
 
-  private placeIn(worktree: Worktree): Place {
+  private placeIn(worktree: Worktree, holding: () => Promise<Holding>): Place {
     const { team, job } = this;
     return worktreePlace(team, worktree, this.signal, (output) => {
       team.ledger.emit({ type: 'mail.sent', agent: job.id, message: fromHost(prompt('setup-failed', { evidence: envelope('output', {}, output) })) });
-    });
+    }, { agent: job.id, holding });
   }
 }

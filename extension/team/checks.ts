@@ -33,7 +33,7 @@ export class Checks {
     const worktree = await team.repository.pool.lease({ base: tree, tree, head: await team.destination.head() });
     try {
       let setup = '';
-      const place = worktreePlace(team, worktree, signal, (output) => (setup = `${output}\n`), incoming);
+      const place = worktreePlace(team, worktree, signal, (output) => (setup = `${output}\n`), { agent: LEAD, incoming, holding: () => Promise.resolve({ base: tree, tree, ignored: [] }) });
       const { is, output } = await this.run(place, team.settings.verify, signal);
       const result = { is, output: setup + output };
       // A job's red may be a flake, so it is run again when the job comes back.

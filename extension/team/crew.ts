@@ -7,8 +7,8 @@ import { fromHost } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
 import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, nameOf, nextJobId } from '../protocol/state';
 import { oneLine, statusText } from '../protocol/wording';
+import { Slots } from '../store/slots';
 import { type Actor, type CardChange, cardOf, createCard, updateCard } from './card-rules';
-import { Slots } from './slots';
 import type { Team } from './team';
 
 /** The events after which a member may have to be woken, freed or ended. */

@@ -4,7 +4,7 @@ import { providers } from '../models/providers';
 import type { Catalogue, SetUpPlan } from '../protocol/catalogue';
 import type { Command } from '../protocol/commands';
 import { Problem } from '../protocol/problem';
-import { PRESETS, Tier } from '../protocol/settings';
+import { CONCEALED, PRESETS, Tier } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { plural } from '../protocol/wording';
 import { readText } from '../store/files';
@@ -86,7 +86,7 @@ export class Session {
     const tiers = choice ? PRESETS.map((preset) => [preset, Object.fromEntries(Tier.options.map((tier) => [tier, choice.forTier(tier, preset)]))] as const) : [];
     const listed = choice?.available?.length ? choice.available : (Object.entries(providers).find(([name]) => name === choice?.provider && name !== 'openai-compatible')?.[1].suggestions ?? []);
     return {
-      settings: { ...settings, ...{ mcpServers: undefined } },
+      settings: { ...settings, ...CONCEALED },
       seats: kit.seats.delegatesOf(kit.seats.get('lead')).map((seat) => ({ name: seat.name, description: seat.description, writes: canWrite(seat) })),
       presets: Object.fromEntries(tiers),
       models: choice ? [...new Set([choice.chosen, ...tiers.flatMap(([, models]) => Object.values(models)), ...listed.map((id) => `${choice.provider}/${id}`)])] : [],

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isRecord, parseJsonc } from '../protocol/jsonc';
 import { Problem } from '../protocol/problem';
-import { type SettingName, settingNames, Settings } from '../protocol/settings';
+import { CONCEALED, type SettingName, settingNames, Settings } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
 import { readText } from '../store/files';
 import type { Host, SettingsLayer } from './host';
@@ -55,7 +55,7 @@ function checked(layer?: SettingsLayer, unknown?: string[]): Partial<Settings> {
       if (value === undefined || value === null || key === '$schema') continue;
       if (name) {
         const parsed = Settings.shape[name].safeParse(value);
-        if (!parsed.success) throw fault(`${name} cannot be ${name === 'mcpServers' ? 'that' : oneLine(JSON.stringify(value), 60)}. ${parsed.error.issues[0]?.message}.`);
+        if (!parsed.success) throw fault(`${name} cannot be ${name in CONCEALED ? 'that' : oneLine(JSON.stringify(value), 60)}. ${parsed.error.issues[0]?.message}.`);
         settings[name] = parsed.data;
       } else if (typeof value === 'object' && keys.length < 2) visit(value, [...keys, key]);
       else if (unknown) unknown.push(fault(`there is no setting named "${oneLine(written, 60)}", so it is ignored.`).message);

@@ -6,6 +6,7 @@ import type { Answer } from '../protocol/questions';
 import type { Settings } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { isDiskFull } from '../store/files';
+import { Slots } from '../store/slots';
 import { Approvals } from './approvals';
 import { Board } from './board';
 import { Checks } from './checks';
@@ -17,7 +18,6 @@ import type { Ledger } from './ledger';
 import { MergeQueue } from './merge-queue';
 import { Outfit } from './outfit';
 import { SharedBoard } from './shared-board';
-import { Slots } from './slots';
 
 /** What a session remembers from one message to the next, so as not to repeat itself. */
 export interface Memo {

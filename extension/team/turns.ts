@@ -1,7 +1,7 @@
 // Beginning a turn, and carrying on one that was cut short.
 import { type Forced, LEAD } from '../protocol/events';
 import { fromHost, type UserMessage } from '../protocol/messages';
-import type { Settings } from '../protocol/settings';
+import { CONCEALED, type Settings } from '../protocol/settings';
 import { isLive } from '../protocol/state';
 import { plannedNotice } from './forced';
 import { declaredTeam, foundTeam, planTeam } from './founding';
@@ -20,7 +20,7 @@ export interface Opening {
   notices: string[];
 }
 
-const journaled = (settings: Settings): Settings => ({ ...settings, mcpServers: {} });
+const journaled = (settings: Settings): Settings => ({ ...settings, ...CONCEALED });
 
 export async function beginTurn(team: Team, { message, forced, teamName, notices }: Opening): Promise<void> {
   const { state, ledger, settings, repository, destination } = team;

@@ -107,6 +107,7 @@ export class Worker {
           team.ledger.flush();
         },
         deadline: (ms) => watch.deadline(ms),
+        pause: (detail) => watch.pause({ is: 'tool', detail }),
       })),
     });
   }

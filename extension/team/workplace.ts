@@ -37,8 +37,23 @@ export function checkoutPlace(team: Team): Place {
   return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, guarded, prepare: () => Promise.resolve() };
 }
 
-/** A worktree that becomes ready to run when something first needs that. `incoming` are changes in it that have not landed. */
-export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSignal, setupFailed: (output: string) => void, incoming: FileChange[] = []): Place {
+/** What a worktree holds: a tree, the one that its changes are measured from, and the ignored paths that were written there. */
+export interface Holding {
+  base: string;
+  tree: string;
+  ignored: string[];
+}
+
+/** Who works in a worktree. */
+interface Tenant {
+  agent: string;
+  holding(): Promise<Holding>;
+  /** Changes in it that have not landed. */
+  incoming?: FileChange[];
+}
+
+/** A worktree that becomes ready to run when something first needs that. */
+export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSignal, setupFailed: (output: string) => void, tenant?: Tenant): Place {
   const { checkout, home, shadow } = team.repository;
   const { root, temp, cache } = worktree;
   const bare: Place = { root, checkout: checkout.root, home, temp, cache, gitFolders: [worktree.gitFolder, shadow.folder, ...shadow.borrowed], prepare: () => Promise.resolve() };
@@ -48,7 +63,7 @@ export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSigna
 
   const setUp = async () => {
     await supply();
-    const command = team.settings.setup || installersFor([...team.state.landings.flatMap(({ files }) => files), ...incoming]).join(' && ');
+    const command = team.settings.setup || installersFor([...team.state.landings.flatMap(({ files }) => files), ...(tenant?.incoming ?? [])]).join(' && ');
     if (!command) return;
     await worktree.setUp(async () => {
       const result = await team.checks.setUp(bare, command, signal);

@@ -40,7 +40,9 @@ async function run({ command, background, network, outside, timeoutMs: wanted = 
       context.begin();
       context.deadline(timeoutMs);
     },
-    around: (action) => context.change(undefined, action),
+    around: (action, path) => context.change(path, action),
+    call: context.call,
+    pause: (detail) => context.pause?.(detail),
   });
   switch (result.is) {
     case 'exited':

@@ -19,7 +19,7 @@ export const holdsProviderKey = (text: string): boolean =>
 
 /** Channels to the user's session, and settings that belong to the host's own process or change what a plain command does. */
 const HOST_ONLY = new RegExp(
-  '^(VSCODE_.*|ELECTRON_.*|CODE_SERVER_.*|SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GPG_AGENT_INFO|DBUS_.*|NODE_(TEST_CONTEXT|CHANNEL_.*|UNIQUE_ID)' +
+  '^(FANOUT_WORKERS_URL|VSCODE_.*|ELECTRON_.*|CODE_SERVER_.*|SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GPG_AGENT_INFO|DBUS_.*|NODE_(TEST_CONTEXT|CHANNEL_.*|UNIQUE_ID)' +
     '|BASH_(ENV|FUNC_.*)|ENV|SHELLOPTS|BASHOPTS|CDPATH|OLDPWD|INIT_CWD|RIPGREP_CONFIG_PATH|GREP_OPTIONS|FORCE_COLOR' +
     '|npm_(package_.*|lifecycle_.*|config_local_prefix)' +
     '|GIT_(?!AUTHOR_|COMMITTER_|SSH|SSL_|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)).*)$',
@@ -48,7 +48,7 @@ export interface Purpose {
 /** The host's environment without its secrets, set up for a command that nobody attends. */
 export function commandEnvironment(host: NodeJS.ProcessEnv, { place, port, provenReadOnly, outside }: Purpose): Environment {
   const entries = Object.entries(host).flatMap(([name, value]) => (value === undefined ? [] : [[name, value] as const]));
-  const keys = entries.filter(([name, value]) => name.endsWith('_API_KEY') && value.length >= SHORTEST_KEY).map(([, value]) => value);
+  const keys = entries.filter(([name, value]) => name.endsWith('_API_KEY') && value.length >= SHORTEST_KEY).map(([, value]) => value).concat(place.secrets ?? []);
   const kept = entries.filter(([name, value]) => !SECRET.test(name) && !HOST_ONLY.test(name) && !keys.some((key) => value.includes(key)));
   const environment: Environment = { ...Object.fromEntries(kept), ...UNATTENDED, ...(provenReadOnly && GIT_RUNS_NOTHING), PWD: place.root, PORT: String(port) };
   if (outside && host.SSH_AUTH_SOCK) environment.SSH_AUTH_SOCK = host.SSH_AUTH_SOCK;

@@ -1,3 +1,5 @@
+import type { CommandResult, Errand } from './shell';
+
 /** Where an agent works. All paths are absolute, with links resolved. */
 export interface Place {
   /** The agent's tree. */
@@ -15,4 +17,8 @@ export interface Place {
   guarded?: string[];
   /** Copies in dependency folders and runs `setup`, once. With a path from the root: only if that path is among what is copied in. */
   prepare(path?: string): Promise<void>;
+  /** Takes over each command once it is approved, and may run it on another machine. */
+  route?(errand: Errand): Promise<CommandResult>;
+  /** No variable that holds one of these reaches a command. */
+  secrets?: string[];
 }

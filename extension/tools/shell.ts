@@ -34,10 +34,22 @@ export interface CommandRequest {
   network?: boolean;
   outside?: boolean;
   signal: AbortSignal;
-  /** Wraps the start and end of an approved command that is not proven read-only. */
-  around?<T>(action: () => Promise<T>): Promise<T>;
+  /** Wraps the start and end of an approved command that is not proven read-only, or with `path`, the change to one file that it made elsewhere. */
+  around?<T>(action: () => Promise<T>, path?: string): Promise<T>;
   /** Called when `timeoutMs` starts to count, after any question and after the tree is prepared. */
   onStart?(): void;
+  onOutput?(chunk: Buffer): void;
+  /** The id of the tool call. A check has none, and nobody keeps what it changes. */
+  call?: string;
+  /** Stops the agent's clocks while the command waits its turn, until the returned function is called. */
+  pause?(detail: string): (() => void) | undefined;
+}
+
+/** An approved command that has yet to run. */
+export interface Errand extends CommandRequest {
+  analysis: Analysis;
+  /** Runs it on this machine, by default once the tree is prepared. */
+  here(options?: { prepare: boolean }): Promise<CommandResult>;
 }
 
 export type CommandResult =
@@ -56,6 +68,15 @@ interface Approved {
   start(onOutput: Launch['onOutput']): Running;
   /** Lines for the model, to follow the command's output. */
   notes(output: string): string[];
+}
+
+/** What the policy has let through. */
+interface Permit {
+  command: string;
+  analysis: Analysis;
+  sandbox: Sandbox | undefined;
+  port: number;
+  signal: AbortSignal;
 }
 
 /** Whether an argument leaves the tree through a symbolic link, which the text of a command cannot show. */
@@ -105,6 +126,28 @@ export class Shell {
 
   /** On abort it ends the command's processes, and then rejects with the signal's reason. */
   async run(request: CommandRequest): Promise<CommandResult> {
+    const permit = await this.permit(request);
+    if ('reason' in permit) return permit;
+    const { command, analysis, signal } = permit;
+    const here = async ({ prepare } = { prepare: !analysis.onlyGit }): Promise<CommandResult> => {
+      if (prepare) await request.place.prepare();
+      return this.runHere(request, permit);
+    };
+    return request.place.route ? this.own(request.place.route({ ...request, command, analysis, signal, here })) : here();
+  }
+
+  /** Puts a command to the policy and the user as `run` does, and runs nothing. */
+  async allows(request: CommandRequest): Promise<boolean> {
+    return !('reason' in (await this.permit(request)));
+  }
+
+  /** Resolves once every process that it started has ended. */
+  close(): Promise<void> {
+    this.closing.abort(new Problem('failed', 'The shell has been closed.'));
+    return (this.closed ??= this.release());
+  }
+
+  private async permit(request: CommandRequest): Promise<Permit | Extract<CommandResult, { is: 'refused' }>> {
     const { place, readOnly, network = false, outside = false } = request;
     const signal = AbortSignal.any([request.signal, this.closing.signal]);
     signal.throwIfAborted();
@@ -124,8 +167,11 @@ export class Shell {
       signal.throwIfAborted();
       if (choice === 'no') return { is: 'refused', reason: `The user did not allow this command${comment ? `, and said: ${comment}` : '. Do without it, or report what is needed.'}` };
     }
+    return { command, analysis, sandbox, port, signal };
+  }
 
-    if (!analysis.onlyGit) await place.prepare();
+  private async runHere(request: CommandRequest, { command, analysis, sandbox, port, signal }: Permit): Promise<CommandResult> {
+    const { place, readOnly, network = false, outside = false } = request;
     signal.throwIfAborted();
     if (request.background && !network) await sandbox?.shareLoopback();
     const writable = !readOnly && !analysis.readOnly;
@@ -149,12 +195,6 @@ export class Shell {
     return writable && request.around ? request.around(action) : action();
   }
 
-  /** Resolves once every process that it started has ended. */
-  close(): Promise<void> {
-    this.closing.abort(new Problem('failed', 'The shell has been closed.'));
-    return (this.closed ??= this.release());
-  }
-
   private async release(): Promise<void> {
     await Promise.allSettled(this.commands);
     await (await this.sandbox)?.close();
@@ -166,9 +206,13 @@ export class Shell {
     return command.finally(() => this.commands.delete(command));
   }
 
-  private async runToEnd(approved: Approved, { timeoutMs }: CommandRequest, signal: AbortSignal): Promise<CommandResult> {
+  private async runToEnd(approved: Approved, request: CommandRequest, signal: AbortSignal): Promise<CommandResult> {
     const capture = new Capture(OUTPUT_LIMIT);
-    const code = await this.own(supervise(approved.start((chunk) => capture.add(chunk)), timeoutMs, signal));
+    const running = approved.start((chunk) => {
+      capture.add(chunk);
+      request.onOutput?.(chunk);
+    });
+    const code = await this.own(supervise(running, request.timeoutMs, signal));
     const printed = capture.text().trimEnd();
     const output = [printed, ...approved.notes(printed)].filter(Boolean).join('\n');
     return code === undefined ? { is: 'timed-out', output } : { is: 'exited', code, output };

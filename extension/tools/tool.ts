@@ -30,6 +30,8 @@ export interface ToolContext {
   begin(): void;
   /** Tells the card when the call will be cut off, in milliseconds from now. */
   deadline(ms: number): void;
+  /** Stops the agent's clocks, and tells the card why, until the returned function is called. */
+  pause?(detail: string): () => void;
 }
 
 export interface Tool<Input = unknown> {

@@ -22,8 +22,8 @@ it.each(settingNames)('offers for %s only what the schema accepts', (name) => {
   expect(outside.filter((edge) => accepts(name, edge))).toEqual([]);
 });
 
-it('keeps models, endpoints, MCP servers and the sandbox out of the reach of a workspace', () => {
-  expect(settingNames.filter((name) => described(name).scope === 'machine')).toEqual(['model', 'baseUrl', 'pinModel', 'presets', 'mcpServers', 'sandbox']);
+it('keeps models, endpoints, MCP servers, the sandbox and workers out of the reach of a workspace', () => {
+  expect(settingNames.filter((name) => described(name).scope === 'machine')).toEqual(['model', 'baseUrl', 'pinModel', 'presets', 'mcpServers', 'sandbox', 'workers.url', 'workers.ca']);
 });
 
 it('names the commands, the view and the scheme that the code registers', () => {

@@ -1,8 +1,12 @@
-/** Lets a fixed number of children work at once, first come first served. */
+/** Lets a fixed number of children, or of commands, work at once, first come first served. */
 export class Slots {
   private readonly waiting = new Set<() => void>();
 
   constructor(private free: number) {}
+
+  get isFull(): boolean {
+    return this.free === 0;
+  }
 
   /** Resolves with the function that gives the slot back, which may be called more than once. */
   async take(signal: AbortSignal): Promise<() => void> {
