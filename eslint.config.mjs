@@ -12,7 +12,8 @@ const layers = {
   store: ['protocol'],
   git: ['protocol', 'store'],
   agent: ['protocol', 'models', 'tools'],
-  team: ['protocol', 'models', 'tools', 'store', 'git', 'agent'],
+  acp: ['protocol', 'models', 'tools', 'agent'],
+  team: ['protocol', 'models', 'tools', 'store', 'git', 'agent', 'acp'],
   cli: ['protocol', 'models', 'store', 'team'],
   editor: ['protocol', 'models', 'team'],
 };

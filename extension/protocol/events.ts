@@ -37,6 +37,10 @@ export type DispatchKind = z.infer<typeof DispatchKind>;
 export const Placement = z.object({ worker: z.string().optional(), reason: z.string().optional() });
 export type Placement = z.infer<typeof Placement>;
 
+/** A conversation that an outside agent keeps. It is good only for the same `program` in the same folder. `usdBefore` is what the child had cost when it began. */
+export const OutsideSession = z.object({ id: z.string(), program: z.string(), cwd: z.string(), usdBefore: z.number() });
+export type OutsideSession = z.infer<typeof OutsideSession>;
+
 const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
 const agent = z.string();
 const job = z.string();
@@ -66,6 +70,7 @@ export const StoredEvent = z.discriminatedUnion('type', [
   event('usage', { agent, usage: Usage }),
   /** For the model, `summary` now stands for the messages before `from`. */
   event('compacted', { agent, summary: z.string(), from: z.int() }),
+  event('session.opened', { agent, session: OutsideSession }),
 
   event('question.asked', { question: Question }),
   event('question.answered', { id: z.number(), answer: Answer }),

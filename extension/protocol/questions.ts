@@ -11,6 +11,10 @@ export const Question = z.object({
     'approach',
     /** Start this MCP server, or call this tool of one? */
     'mcp',
+    /** Start the outside agent that a repository's seat names? */
+    'agent',
+    /** Let an outside agent make this call? */
+    'agent-call',
     /** Fetch pages from this host? */
     'web',
     /** Start the planned fan-out, or the team? */
@@ -54,4 +58,4 @@ export const Answer = z.object({
 export type Answer = z.infer<typeof Answer>;
 
 /** Questions that no flag may answer with yes. */
-export const needsPerson = (question: Question): boolean => question.kind === 'outside' || question.kind === 'budget';
+export const needsPerson = ({ kind }: Question): boolean => kind === 'outside' || kind === 'budget' || kind === 'agent';

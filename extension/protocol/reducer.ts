@@ -101,6 +101,9 @@ function change(state: RunState, event: RunEvent): void {
     case 'compacted':
       agentOf(state, event.agent).compaction = { summary: event.summary, from: event.from };
       return;
+    case 'session.opened':
+      agentOf(state, event.agent).session = event.session;
+      return;
     case 'usage':
       for (const spender of [state, turn, agentOf(state, event.agent)]) if (spender) spender.usage = addUsage(spender.usage, event.usage);
       return;

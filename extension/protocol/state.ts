@@ -1,5 +1,5 @@
 import { type Card, isSettled } from './cards';
-import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type Placement, type Proposal } from './events';
+import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type OutsideSession, type Placement, type Proposal } from './events';
 import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import { type Message, noUsage, type Usage, type UserMessage } from './messages';
 import type { Question } from './questions';
@@ -14,6 +14,7 @@ export interface Agent {
   /** Calls that have had effects and have no result yet. */
   begun: string[];
   compaction?: { summary: string; from: number };
+  session?: OutsideSession;
   usage: Usage;
   activity?: Activity;
   /** Where its commands ran, by call. Absent without workers. */

@@ -16,6 +16,8 @@
     approach: { yes: 'Approve', no: 'Dismiss', box: 'Comments on the plan' },
     plan: { yes: 'Approve', no: 'Decline', box: 'Comment, sent if you decline' },
     mcp: permission,
+    agent: { yes: 'Allow', no: 'Deny' },
+    'agent-call': permission,
     web: permission,
     command: permission,
     network: permission,
