@@ -1,42 +1,32 @@
-// Prints figures and asserts none of them. FANOUT_BENCH_FILES lists the sizes of the generated repositories; FANOUT_BENCH_REPO adds a clone of a real one.
+// Prints figures and asserts none of them.
 import { execFile } from 'node:child_process';
-import fs from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
 import { Repository } from '../../extension/git/repository';
 import { fanout, modelOptions } from '../support/cli';
 import { bash, call, read, repeatedShare, task, write } from '../support/scripted-model';
 import { fanOut, newModel, newProject, newTeam } from '../support/team';
-import { generated, medians, row, sourceFile, timed } from './measure';
+import { addDependencies, generated, labels, lengthenJournal, medians, repositories, row, sourceFile, spread, timed } from './measure';
 
-const labels = (count) => Array.from({ length: count }, (_, index) => `c${index}`);
-const sizes = (process.env.FANOUT_BENCH_FILES ?? '2000,20000').split(',').filter(Boolean).map(Number);
-
-function cloned(source) {
-  const project = newProject({}, { commit: false });
-  project.git('pull', '-q', source, 'HEAD');
-  return project;
-}
-
-describe.each([...sizes.map((files) => [`${files} files`, () => generated(files)]), ...(process.env.FANOUT_BENCH_REPO ? [['a real repository', () => cloned(process.env.FANOUT_BENCH_REPO)]] : [])])('%s', (name, make) => {
+describe.each(repositories)('%s', (name, make) => {
   it('snapshot, landing, undo, grep and a whole run', async () => {
     const project = make();
-    const tracked = project.git('ls-files').split('\n').filter((file) => /\.\w+$/.test(file) && !file.startsWith('.'));
+    const { files, children: names, first, fileOf } = spread(project);
     const status = await medians(7, () => timed(() => promisify(execFile)('git', ['status'], { cwd: project.root })));
-    row(`${name}: git status`, { files: tracked.length, ms: status.ms });
+    row(`${name}: git status`, { files, ms: status.ms });
 
     const { snapshots } = await Repository.open(project.root, project.home);
     row(`${name}: first snapshot`, await timed(() => snapshots.take()));
     row(`${name}: snapshot after an edit`, await medians(5, (count) => (project.write({ edited: String(count) }), timed(() => snapshots.take()))));
 
-    const children = tracked.length > 100_000 ? 2 : 8;
-    const edits = (round) => ({ name: label }) => write(tracked[Math.floor((Number(label.slice(1)) * tracked.length) / 8)], `${label} ${round}\n`);
+    const children = names.length;
+    const edits = (round) => ({ name: label }) => write(fileOf(label), `${label} ${round}\n`);
     const landed = await medians(5, async (round) => {
       // The jobs wait for the landing lock, which stands for another window's, so that all have finished when the clock starts.
-      const team = await newTeam(project, { lead: [task(labels(children)), 'Done.'], '*': [edits(round), 'Done.'] });
+      const team = await newTeam(project, { lead: [task(names), 'Done.'], '*': [edits(round), 'Done.'] });
       await (await Repository.open(project.root, project.home)).landing(async () => {
         await team.start(`-n ${children} go`);
-        await vi.waitUntil(() => labels(children).every((label) => team.job(label)?.status.is === 'merging'), { timeout: 600_000 });
+        await vi.waitUntil(() => names.every((label) => team.job(label)?.status.is === 'merging'), { timeout: 600_000 });
         await new Promise((resolve) => setTimeout(resolve, 300));
       });
       const start = Date.now();
@@ -51,7 +41,7 @@ describe.each([...sizes.map((files) => [`${files} files`, () => generated(files)
     const searching = await fanOut(project, { lead: [call('grep', { pattern: 'a needle that is nowhere' }), task([]), 'Done.'] }, { argument: '-n 1 go' });
     row(`${name}: grep with no match`, { ms: searching.model.requests[1].at - searching.model.requests[0].at });
 
-    const scripts = (round) => ({ lead: [task(labels(children)), 'Done.'], '*': [read(tracked[0]), edits(`whole ${round}`), bash('git status'), 'Done.'] });
+    const scripts = (round) => ({ lead: [task(names), 'Done.'], '*': [read(first), edits(`whole ${round}`), bash('git status'), 'Done.'] });
     row(`${name}: a run of ${children} children in process`, await medians(3, (round) => timed(() => fanOut(project, scripts(round), { argument: `-n ${children} go` }))));
     row(`${name}: a run of ${children} children in the CLI`, await medians(3, async (round) => {
       const model = await newModel(scripts(round + 3));
@@ -70,8 +60,7 @@ it('many children', async () => {
 
 it('the first command beside a large node_modules', async () => {
   for (const megabytes of [30, 300]) {
-    const project = generated(200);
-    for (let index = 0; index < megabytes * 100; index++) project.write({ [`node_modules/p${Math.floor(index / 30)}/f${index}.js`]: String(index).padEnd(10_000, 'x') });
+    const project = addDependencies(generated(200), megabytes);
     const firstCommand = async () => {
       let team;
       const { blockedMs } = await timed(async () => (team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [bash('node -e 0'), 'Done.'] }, { argument: '-n 1 go' })));
@@ -86,10 +75,7 @@ it('resuming a long journal', async () => {
   for (const events of [10_000, 100_000]) {
     const project = newProject();
     const { state } = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [read('f'), 'Done.'] });
-    const file = project.stored('runs', state.run, 'journal.jsonl');
-    const lines = fs.readFileSync(file, 'utf8').trimEnd().split('\n');
-    const steps = lines.filter((line) => line.includes('"agent":"j1"'));
-    fs.writeFileSync(file, `${[...lines.slice(0, -1), ...Array.from({ length: events }, (_, index) => steps[index % steps.length])].join('\n')}\n`);
+    lengthenJournal(project.stored('runs', state.run, 'journal.jsonl'), events);
     const team = await newTeam(project, {});
     row(`resuming ${events} events`, await timed(() => team.do({ type: 'resume' })));
     expect(team.state.turn.status.is).toBe('answered');

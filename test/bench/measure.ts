@@ -37,3 +37,35 @@ export function generated(files) {
   project.git('gc', '-q');
   return project;
 }
+
+function cloned(source) {
+  const project = newProject({}, { commit: false });
+  project.git('pull', '-q', source, 'HEAD');
+  return project;
+}
+
+/** Names and makers. FANOUT_BENCH_FILES lists the sizes of the generated repositories; FANOUT_BENCH_REPO adds a clone of a real one. */
+export const repositories = [
+  ...(process.env.FANOUT_BENCH_FILES ?? '2000,20000').split(',').filter(Boolean).map((files) => [`${files} files`, () => generated(Number(files))]),
+  ...(process.env.FANOUT_BENCH_REPO ? [['a real repository', () => cloned(process.env.FANOUT_BENCH_REPO)]] : []),
+];
+
+export const labels = (count) => Array.from({ length: count }, (_, index) => `c${index}`);
+
+/** Children for a repository, each with a tracked file of its own. Very large ones get two, to spare the disk. */
+export function spread(project) {
+  const tracked = project.git('ls-files').split('\n').filter((file) => /\.\w+$/.test(file) && !file.startsWith('.'));
+  return { files: tracked.length, children: labels(tracked.length > 100_000 ? 2 : 8), first: tracked[0], fileOf: (label) => tracked[Math.floor((Number(label.slice(1)) * tracked.length) / 8)] };
+}
+
+export function addDependencies(project, megabytes) {
+  for (let index = 0; index < megabytes * 100; index++) project.write({ [`node_modules/p${Math.floor(index / 30)}/f${index}.js`]: String(index).padEnd(10_000, 'x') });
+  return project;
+}
+
+/** Repeats the first child's steps, and drops the end of the turn so that the run can be resumed. */
+export function lengthenJournal(file, events) {
+  const lines = fs.readFileSync(file, 'utf8').trimEnd().split('\n');
+  const steps = lines.filter((line) => line.includes('"agent":"j1"'));
+  fs.writeFileSync(file, `${[...lines.slice(0, -1), ...Array.from({ length: events }, (_, index) => steps[index % steps.length])].join('\n')}\n`);
+}
