@@ -3,6 +3,7 @@ import { isAbsolute, sep } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { messageOf, Problem } from '../protocol/problem';
+import { ownTurn } from '../system/pace';
 import { clip } from './bounds';
 import { inspect, missing } from './documents';
 import { locateReadable, namesGit, type Located } from './paths';
@@ -12,8 +13,7 @@ import { defineTool, RESULT_LIMIT, type Tool } from './tool';
 const MOST_RESULTS = 500;
 const NOTE_ROOM = 100;
 
-/** Sorting in ripgrep makes the first results the same each time, so that reading can stop at the bound. */
-const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--glob=!*.fanout-tmp', '--sort=path', '--path-separator=/'];
+const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--glob=!*.fanout-tmp', '--path-separator=/', '--null'];
 
 interface Search {
   ripgrep: string;
@@ -25,8 +25,20 @@ interface Search {
   signal: AbortSignal;
 }
 
-/** The results, one a line, within the bounds. Resolves once ripgrep has ended. */
-async function search({ ripgrep, flags, place, target, separator, ...options }: Search): Promise<string> {
+/** Orders as ripgrep does: folder by folder. A record is a path, then perhaps NUL and a line. */
+const keyOf = (record: string) => Buffer.from((record.split('\0', 1)[0] as string).replaceAll('/', '\0'));
+
+/** The first results by path, one a line, within the bounds. ripgrep sorts only on one thread, so it is asked to only when they do not all fit. */
+async function search(options: Search): Promise<string> {
+  let found = await collect(options);
+  if (found.cut) found = await collect({ ...options, flags: ['--sort=path', ...options.flags] });
+  const lines = found.results.sort((a, b) => keyOf(a).compare(keyOf(b))).map((record) => record.replace('\0', ':'));
+  return [...lines, ...(found.cut ? [`[Cut after ${lines.length} results. Narrow the pattern or the path.]`] : [])].join('\n');
+}
+
+/** Resolves once ripgrep has ended. */
+async function collect({ ripgrep, flags, place, target, separator, ...options }: Search): Promise<{ results: string[]; cut: boolean }> {
+  await ownTurn();
   options.signal.throwIfAborted();
   const path = isAbsolute(target.name) || target.name === '.' ? target.name : `./${target.name}`;
   const child = spawn(ripgrep, [...ALWAYS, ...flags, '--', path], { cwd: place.root, stdio: ['ignore', 'pipe', 'pipe'], signal: options.signal, windowsHide: true });
@@ -49,9 +61,8 @@ async function search({ ripgrep, flags, place, target, separator, ...options }: 
   });
   const code = await new Promise((resolve) => child.once('close', resolve));
   options.signal.throwIfAborted();
-  if (room < 0) results.push(`[Cut after ${results.length} results. Narrow the pattern or the path.]`);
-  if (results.length === 0 && code !== 0 && code !== 1 && complaint) throw new Problem('failed', complaint.trim());
-  return results.join('\n');
+  if (room >= 0 && results.length === 0 && code !== 0 && code !== 1 && complaint) throw new Problem('failed', complaint.trim());
+  return { results, cut: room < 0 };
 }
 
 async function locateTarget(place: Place, path = '.'): Promise<Located> {
@@ -83,7 +94,7 @@ export const glob = (ripgrep: () => Promise<string>): Tool =>
       const target = await locateTarget(place, path);
       const keep = globMatcher(pattern, place, target);
       // The pattern is matched here, because a glob given to ripgrep overrides .gitignore.
-      const flags = ['--files', '--null'];
+      const flags = ['--files'];
       return (await search({ ripgrep: await ripgrep(), flags, place, target, separator: '\0', keep, signal: context.signal })) || 'No files match.';
     },
   });

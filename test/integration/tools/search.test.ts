@@ -54,3 +54,11 @@ test("a stopped search rejects with the signal's reason", async () => {
   context.signal = AbortSignal.abort(new Error('stopped'));
   await expect(call('grep', { pattern: 'one' })).rejects.toThrow('stopped');
 });
+
+test.each([40, 700])('results come in the order of their paths, whether or not they are cut (%i files)', async (count) => {
+  const { root, call } = workbench();
+  const names = Array.from({ length: count }, (_, index) => `${['a', 'a-b', 'a.b'][Math.floor((index * 3) / count)]}/${String(index).padStart(3, '0')}.pin`);
+  put(root, Object.fromEntries(names.toReversed().map((name) => [name, 'pin\npin\n'])));
+  expect((await call('glob', { pattern: '*.pin' })).split('\n').slice(0, 500)).toEqual(names.slice(0, 500));
+  expect((await call('grep', { pattern: '^pin$' })).split('\n').slice(0, 500)).toEqual(names.flatMap((name) => [`${name}:1:pin`, `${name}:2:pin`]).slice(0, 500));
+});
