@@ -4,9 +4,10 @@ import svelte from 'eslint-plugin-svelte';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** Each folder of `extension/` with the folders that it may import. */
+/** Each folder of `extension/` with the folders that it may import. All but `protocol` may also import `system`. */
 const layers = {
   protocol: [],
+  system: ['protocol'],
   models: ['protocol'],
   tools: ['protocol'],
   store: ['protocol'],
@@ -42,7 +43,7 @@ export default defineConfig(
   },
   Object.entries(layers).map(([layer, allowed]) => ({
     files: [`extension/${layer}/**`],
-    rules: importsOnly([layer, ...allowed], { vscode: layer === 'editor', node: layer !== 'protocol' }),
+    rules: importsOnly([layer, ...allowed, ...(layer === 'protocol' ? [] : ['system'])], { vscode: layer === 'editor', node: layer !== 'protocol' }),
   })),
   {
     files: ['extension/**'],

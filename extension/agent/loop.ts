@@ -1,5 +1,6 @@
 import { type AssistantMessage, callsOf, fromHost, type Message, textOf, type UserMessage } from '../protocol/messages';
 import { isAddressed } from '../protocol/state';
+import { ownTurn } from '../system/pace';
 import { runCalls } from './calls';
 import { Conversation } from './conversation';
 import type { Ending, Harness } from './harness';
@@ -18,6 +19,7 @@ export async function runAgent(harness: Harness): Promise<Ending> {
   const conversation = new Conversation(harness);
   const add = (message: Message) => harness.emit({ type: 'message', agent: agent.id, message });
   for (;;) {
+    await ownTurn();
     signal.throwIfAborted();
     const work = agent.messages.slice(harness.from());
     const last = work.at(-1);

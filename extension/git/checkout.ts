@@ -3,7 +3,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { messageOf, Problem } from '../protocol/problem';
 import { readText } from '../store/files';
-import { Git, onDisk, type RawPath, splitZ, toRaw, toText } from './git';
+import { paced } from '../system/pace';
+import { Git, onDisk, type RawPath, toRaw, toText } from './git';
 
 const OPERATIONS = {
   'rebase-merge': 'rebase',
@@ -55,7 +56,7 @@ export class Checkout {
     const [version, located, config] = await Promise.all([
       git.text(['--version']),
       git.text(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format']).catch((error: unknown) => ({ error })),
-      git.run(['config', '-z', '--show-scope', '--get-regexp', '^core\\.'], { allow: [1, 128] }),
+      git.paths(['config', '-z', '--show-scope', '--get-regexp', '^core\\.'], { allow: [1, 128] }),
     ]);
     const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? [];
     if (major * 1000 + minor < 2038) throw new Problem('no-git', `Fanout needs git 2.38 or later, and found "${version}". Update git.`);
@@ -65,7 +66,7 @@ export class Checkout {
     }
     const [root = '', gitFolder = '', commonFolder = '', format = 'sha1'] = located.split('\n');
     // Each entry follows its scope. Those of the scope "command" are our own.
-    const settings = splitZ(config).flatMap((entry, index, all): [string, string][] => {
+    const settings = config.flatMap((entry, index, all): [string, string][] => {
       const [name = '', value = 'true'] = toText(entry).split('\n');
       return index % 2 && all[index - 1] !== 'command' ? [[name, value]] : [];
     });
@@ -114,11 +115,11 @@ export class Checkout {
   private async listInto(listing: Listing, prefix: RawPath): Promise<void> {
     const present: RawPath[] = [];
     // Lines are "? <path>", or "<tag> <mode> <id> <stage>\t<path>".
-    for (const line of await this.at(prefix).paths(['ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard'])) {
+    await paced(await this.at(prefix).paths(['ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard']), (line) => {
       const untracked = line[0] === '?';
       const file = prefix + line.slice(untracked ? 2 : line.indexOf('\t') + 1);
       if (untracked && file.endsWith('/')) listing.nested.push(file.slice(0, -1));
-      else if (untracked && file.endsWith('.fanout-tmp')) continue;
+      else if (untracked && file.endsWith('.fanout-tmp')) return;
       else if (!untracked && line.startsWith('160000', 2)) {
         const submodule = { path: file, present: fs.existsSync(onDisk(this.root, `${file}/.git`)) };
         listing.submodules.push(submodule);
@@ -129,7 +130,7 @@ export class Checkout {
         else if (line[0] === 'M') listing.unmerged = true;
         else if (line[0] !== 'H') listing.hidden.push(file);
       }
-    }
+    });
     await Promise.all(present.map((submodule) => this.listInto(listing, `${submodule}/`)));
   }
 

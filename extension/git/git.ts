@@ -1,8 +1,7 @@
 import { spawn } from 'node:child_process';
 import path from 'node:path';
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorCode, Problem } from '../protocol/problem';
-import { Serial } from '../store/serial';
+import { ownTurn, paced } from '../system/pace';
 
 /** A path as git has it, one character a byte, so that names that are not UTF-8 survive. */
 export type RawPath = string;
@@ -11,7 +10,6 @@ export const toRaw = (text: string): RawPath => Buffer.from(text).toString('lati
 export const toText = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
 export const onDisk = (root: string, raw: RawPath): Buffer => Buffer.from(toRaw(root + path.sep) + raw, 'latin1');
 
-export const splitZ = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
 export const joinZ = (items: RawPath[]): Buffer => Buffer.from(items.map((item) => `${item}\0`).join(''), 'latin1');
 
 /** Whether `file` is `folder` or lies below it. */
@@ -26,9 +24,6 @@ export interface GitOptions {
 
 /** Variables that point git at a repository, as they are set when Fanout runs inside a hook. */
 const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
-
-/** Starting a process blocks for some milliseconds, so only one starts in each turn of the event loop. */
-const starts = new Serial();
 
 /** Git, bound to one repository. */
 export class Git {
@@ -46,8 +41,24 @@ export class Git {
     return new Git(workTree ?? gitFolder, prefix, { ...env, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null', GIT_ATTR_NOSYSTEM: '1' });
   }
 
-  async run(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer> {
-    await starts.run(nextTick);
+  async run(args: string[], options?: GitOptions): Promise<Buffer> {
+    return Buffer.concat(await this.chunks(args, options));
+  }
+
+  async text(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The records of output that `-z` ends with NUL. */
+  async paths(args: string[], options?: GitOptions): Promise<RawPath[]> {
+    const records = [''];
+    await paced(await this.chunks(args, options), (chunk) => records.push(...(records.pop() + chunk.toString('latin1')).split('\0')));
+    records.pop();
+    return records;
+  }
+
+  private async chunks(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer[]> {
+    await ownTurn();
     return new Promise((resolve, reject) => {
       // Its own process group keeps Ctrl-C from ending git halfway through saving the work that is being stopped.
       const child = spawn('git', [...this.prefix, ...args], {
@@ -65,24 +76,10 @@ export class Git {
         reject(missing ? new Problem('no-git', 'Git was not found. Install git 2.38 or later and put it on the PATH.') : error);
       });
       child.on('close', (code, signal) => {
-        if (code === 0 || allow.includes(code ?? -1)) resolve(Buffer.concat(output));
+        if (code === 0 || allow.includes(code ?? -1)) resolve(output);
         else reject(new Problem('failed', `git ${args[0]} failed: ${errors.trim() || `it ended with ${signal ?? `status ${code}`}`}`));
       });
     });
-  }
-
-  async text(args: string[], options?: GitOptions): Promise<string> {
-    return (await this.run(args, options)).toString().replace(/\n$/, '');
-  }
-
-  async paths(args: string[], options?: GitOptions): Promise<RawPath[]> {
-    return splitZ(await this.run(args, options));
-  }
-
-  /** Brings the index up to date for these paths. */
-  async stage({ remove, add }: { remove: RawPath[]; add: RawPath[] }, options?: GitOptions): Promise<void> {
-    if (remove.length) await this.run(['update-index', '--force-remove', '-z', '--stdin'], { ...options, input: joinZ(remove) });
-    if (add.length) await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { ...options, input: joinZ(add) });
   }
 }
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
+import { ownTurn } from '../system/pace';
 import type { Shadow } from './shadow';
 import { ownerOfSlot, Worktree } from './worktree';
 
@@ -29,6 +30,7 @@ export class Pool {
   warm(count: number, tree: Promise<string>): void {
     while (this.warmed.length < count) {
       this.warmed.push(tree.then(async (wanted) => {
+        await ownTurn();
         const worktree = this.takeFree();
         await worktree.reset(wanted).catch(() => undefined);
         return worktree;

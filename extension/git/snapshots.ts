@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
-import { ifPresent, pacer } from '../store/files';
+import { ifPresent } from '../store/files';
 import { withLock } from '../store/lock';
 import { Serial } from '../store/serial';
+import { paced } from '../system/pace';
 import type { Listing, Position } from './checkout';
-import { Git, onDisk, type RawPath, toText } from './git';
+import { Git, type GitOptions, joinZ, onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import { overlay } from './overlay';
 
@@ -92,7 +93,7 @@ export class Snapshots {
     this.known = undefined;
     const [listing, files, statuses] = await Promise.all([
       pending,
-      known?.files ?? this.git.paths(['ls-files', '-z']).then((paths) => new Set(paths)),
+      known?.files ?? this.git.paths(['ls-files', '-z']).then(setOf),
       this.git.paths(['diff-files', '-z', '--name-status', '--ignore-submodules']),
     ]);
     const forced = new Set(include);
@@ -103,26 +104,24 @@ export class Snapshots {
       if (statuses[i] === 'D') remove.add(file);
       else candidates.add(file);
     }
-    for (const file of listing.files) if (!files.has(file)) candidates.add(file);
-    for (const file of files) if (!listing.files.has(file) && !forced.has(file)) remove.add(file);
+    await paced(listing.files, (file) => files.has(file) || candidates.add(file));
+    await paced(files, (file) => listing.files.has(file) || forced.has(file) || remove.add(file));
 
     const untracked = new Set(listing.untracked);
     const leftOut = listing.nested.map((folder) => `${toText(folder)} (a nested repository)`);
     const add: RawPath[] = [];
-    const pause = pacer();
     const isRealFolder = folderTest(this.shadow.checkout.root);
-    for (const file of candidates) {
-      await pause();
+    await paced(candidates, (file) => {
       const wanted = (listing.files.has(file) || forced.has(file)) && isRealFolder(path.posix.dirname(file));
       const state = wanted ? this.inspect(file, untracked.has(file) && !forced.has(file)) : 'absent';
       if (state === 'readable') add.push(file);
       else if (files.has(file)) remove.add(file);
       if (state !== 'readable' && state !== 'absent') leftOut.push(`${toText(file)} (${state})`);
-    }
+    });
 
-    await this.git.stage({ remove: [...remove], add });
-    for (const file of remove) files.delete(file);
-    for (const file of add) files.add(file);
+    await this.stage([...remove], add);
+    await paced(remove, (file) => files.delete(file));
+    await paced(add, (file) => files.add(file));
     const tree = known && !remove.size && !add.length ? known.tree : await this.git.text(['write-tree']);
     this.known = { stamp: this.stamp(), files, tree };
     return { tree, leftOut };
@@ -148,7 +147,7 @@ export class Snapshots {
     const stats = ifPresent(() => fs.statSync(source));
     if (!stats || checkout.flag('autocrlf', false) || checkout.flag('sparsecheckout', false)) return;
     const [listing, unconverted] = await Promise.all([pending, checkout.git.paths(['ls-files', '-z', '--', UNCONVERTED])]);
-    const trusted = new Set(unconverted);
+    const trusted = await setOf(unconverted);
     for (const file of listing.hidden) trusted.delete(file);
     // It becomes our index only once it is filtered, so that a crash cannot leave the untrusted entries in place.
     const env = { GIT_INDEX_FILE: `${this.index}-seed` };
@@ -156,9 +155,15 @@ export class Snapshots {
     fs.copyFileSync(source, env.GIT_INDEX_FILE);
     // Git rereads files that are as new as the index, so the copy must not look newer.
     fs.utimesSync(env.GIT_INDEX_FILE, stats.atime, Math.floor(stats.mtimeMs / 1000));
-    const remove = (await this.git.paths(['ls-files', '-z'], { env })).filter((file) => !trusted.has(file));
-    await this.git.stage({ remove, add: [] }, { env });
+    const remove: RawPath[] = [];
+    await paced(await this.git.paths(['ls-files', '-z'], { env }), (file) => trusted.has(file) || remove.push(file));
+    await this.stage(remove, [], { env });
     fs.renameSync(env.GIT_INDEX_FILE, this.index);
+  }
+
+  private async stage(remove: RawPath[], add: RawPath[], options?: GitOptions): Promise<void> {
+    if (remove.length) await this.git.run(['update-index', '--force-remove', '-z', '--stdin'], { ...options, input: joinZ(remove) });
+    if (add.length) await this.git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { ...options, input: joinZ(add) });
   }
 
   private async withUnsaved(tree: string, listing: Listing): Promise<string> {
@@ -175,6 +180,12 @@ export class Snapshots {
     const stats = fs.statSync(this.index, { bigint: true, throwIfNoEntry: false });
     return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
   }
+}
+
+async function setOf(paths: RawPath[]): Promise<Set<RawPath>> {
+  const set = new Set<RawPath>();
+  await paced(paths, (file) => set.add(file));
+  return set;
 }
 
 /** Whether a path from `root` is a folder that is reached without following a link. Remembers its answers. */

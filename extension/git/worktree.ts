@@ -2,7 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ifPresent, pacer, readText, removeTree, replaceFile, setMarker, walk } from '../store/files';
+import { ifPresent, readText, removeTree, replaceFile, setMarker, walk } from '../store/files';
+import { pause } from '../system/pace';
 import { Git, isWithin, onDisk, type RawPath, toText } from './git';
 import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
@@ -138,7 +139,6 @@ export class Worktree {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
     }
     const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
-    const pause = pacer();
     for (const raw of [...status.changed, ...status.untracked]) {
       edits.push({ raw, after: await this.entryOf(raw) });
       await pause();

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
-import { ifPresent, pacer, readText, replaceFile } from '../store/files';
+import { ifPresent, readText, replaceFile } from '../store/files';
+import { pause } from '../system/pace';
 import { onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import type { Change, Entry } from './trees';
@@ -25,7 +26,6 @@ export class CheckoutWriter {
     [this.blobs, this.unsaved] = await Promise.all([this.shadow.read(ids), this.buffers?.unsaved() ?? this.unsaved]);
     const deletions = this.changes.filter(({ after }) => !after);
     const ordered = [...deletions, ...this.changes.filter(({ after }) => after)];
-    const pause = pacer();
 
     // Looking first spares the user a write that is taken back. What a deletion makes room for is looked at later.
     const vacated = new Set(deletions.flatMap(({ raw }) => lineage(raw.toLowerCase())));

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { errorCode, messageOf } from '../protocol/problem';
+import { ownTurn } from '../system/pace';
 import { Fault } from './errors';
 
 const CONNECT_TIMEOUT_MS = 20_000;
@@ -39,6 +40,7 @@ export async function post(url: string, init: RequestInit, alive: () => void): P
     throw new Fault('answer', Buffer.concat(body).toString('utf8', 0, MAX_ERROR_BYTES), status, response.headers);
   }
 
+  await ownTurn();
   return new Response(new ReadableStream<Uint8Array>({
     start: (controller) => first && controller.enqueue(first),
     async pull(controller) {

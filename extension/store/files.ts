@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { errorCode, messageOf } from '../protocol/problem';
+import { paced } from '../system/pace';
 
 /** Undefined when what `read` looks for is not there. */
 export function ifPresent<T>(read: () => T): T | undefined {
@@ -42,25 +42,12 @@ export async function removeTree(folder: string): Promise<void> {
 
 export const isDiskFull = (error: unknown): boolean => /\bENOSPC\b|\bEDQUOT\b|No space left on device|Disk quota exceeded/.test(messageOf(error));
 
-/** For long runs of synchronous file work, which is several times quicker than the thread pool: await the result between steps. */
-export function pacer(): () => Promise<void> | undefined {
-  let since = performance.now();
-  return () => {
-    if (performance.now() - since < 10) return undefined;
-    return nextTick().then(() => void (since = performance.now()));
-  };
-}
-
 /** Visits `root` and everything below it, without following links. */
 export async function walk(root: string, visit: (file: string, stats: fs.Stats) => void): Promise<void> {
-  const pause = pacer();
   const pending = [root];
-  for (const file of pending) {
+  await paced(pending, (file) => {
     const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-    if (!stats) continue;
-    visit(file, stats);
-    if (!stats.isDirectory()) continue;
-    for (const name of ifPresent(() => fs.readdirSync(file)) ?? []) pending.push(file + path.sep + name);
-    await pause();
-  }
+    if (stats) visit(file, stats);
+    if (stats?.isDirectory()) for (const name of ifPresent(() => fs.readdirSync(file)) ?? []) pending.push(file + path.sep + name);
+  });
 }

@@ -4,7 +4,8 @@ import path from 'node:path';
 import * as z from 'zod';
 import { JOURNAL_VERSION, type RunEvent, StoredEvent } from '../protocol/events';
 import { Problem } from '../protocol/problem';
-import { ifPresent, pacer, removeTree } from './files';
+import { pause } from '../system/pace';
+import { ifPresent, removeTree } from './files';
 import { isLocked, type Release, tryLock } from './lock';
 
 const Stamp = z.object({ at: z.number() });
@@ -42,7 +43,6 @@ export class Runs {
   async read(id: string, visit: (event: RunEvent) => void): Promise<number> {
     const file = this.file(id);
     const bytes = await fs.promises.readFile(file);
-    const pause = pacer();
     let start = 0;
     for (let line = 1, end; (end = bytes.indexOf(10, start)) >= 0; start = end + 1, line++) {
       const text = bytes.toString('utf8', start, end).trim();

@@ -7,6 +7,7 @@ import { type Change, diff, merge } from '../git/trees';
 import { CheckoutWriter } from '../git/write';
 import type { Landing } from '../protocol/jobs';
 import { listText } from '../protocol/wording';
+import { ownTurn } from '../system/pace';
 import type { Team } from './team';
 import { installersFor } from './workplace';
 
@@ -53,6 +54,8 @@ export class Destination {
   async current(options?: SnapshotOptions, without?: string): Promise<Current> {
     const { shadow } = this.team.repository;
     const snapshot = await this.snapshot(options);
+    // Many jobs may have been waiting for this one snapshot.
+    await ownTurn();
     let { tree } = snapshot;
     for (const { to, agent, before, after } of this.kind === 'checkout' ? [] : [...this.team.state.landings]) {
       if (to !== this.kind || agent === without) continue;

@@ -1,4 +1,3 @@
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { envelope, prompt } from '../agent/prompts';
 import { type RawPath, toText } from '../git/git';
 import { type Change, diffAll, filesOf, merge } from '../git/trees';
@@ -7,6 +6,7 @@ import type { Verdict, Work } from '../protocol/jobs';
 import { messageOf } from '../protocol/problem';
 import type { Job } from '../protocol/state';
 import { listText } from '../protocol/wording';
+import { ownTurn } from '../system/pace';
 import type { Current } from './destination';
 import { Scope, unlessAborted } from './interruptions';
 import { sensitiveQuestion } from './sensitive';
@@ -72,7 +72,7 @@ export class MergeQueue {
   private async drain(): Promise<void> {
     this.draining = true;
     do {
-      await nextTick();
+      await ownTurn();
       const batch = [...this.waiting];
       this.waiting.clear();
       await this.process(batch);

@@ -3,6 +3,7 @@ import { skillTool } from '../agent/skills';
 import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
 import type { Answer, Ask } from '../protocol/questions';
+import { ownTurn } from '../system/pace';
 import { builtinTools, leadBash } from '../tools/builtin';
 import type { Tool } from '../tools/tool';
 import { boardTools } from './tools/board';
@@ -20,6 +21,7 @@ export class Toolbox {
     const { seat } = role;
     const mayUseMcp = seat.tools.some((pattern) => /^(mcp__|\*)/.test(pattern)) && outfit.kit.servers.servers.length > 0;
     const mcp = mayUseMcp ? await worker.watch.paused({ is: 'tool', detail: 'starting MCP servers' }, () => outfit.mcp.tools()) : [];
+    await ownTurn();
     const builtin = builtinTools(worker.team.host).map((tool) => (tool.name === 'bash' ? shellOf(post, worker.id === LEAD ? leadBash : tool) : tool));
     const seated = [...builtin, ...userTools(post), ...mcp].map((tool): Gated => ({
       tool,

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { messageOf, Problem } from '../protocol/problem';
 import type { Answer, Ask } from '../protocol/questions';
 import { LONGEST_DELAY_MS } from '../protocol/settings';
+import { ownTurn } from '../system/pace';
 import { commandEnvironment } from './environment';
 import { sandboxHint } from './hints';
 import { Capture, Log } from './output';
@@ -172,6 +173,7 @@ export class Shell {
 
   private async runHere(request: CommandRequest, { command, analysis, sandbox, port, signal }: Permit): Promise<CommandResult> {
     const { place, readOnly, network = false, outside = false } = request;
+    await ownTurn();
     signal.throwIfAborted();
     if (request.background && !network) await sandbox?.shareLoopback();
     const writable = !readOnly && !analysis.readOnly;
