@@ -1,3 +1,4 @@
+import { type Card, isOpen } from './cards';
 import { LEAD, type RunEvent } from './events';
 import type { JobStatus } from './jobs';
 import { callsOf } from './messages';
@@ -10,6 +11,8 @@ export interface Span {
   to?: number;
   /** The milliseconds of thinking and tools before it, so that no total needs a pass over them all. */
   worked: number;
+  /** For a team member: the cards that were completed or failed before its next span began. */
+  cards?: { id: number; end: number }[];
 }
 
 /** Tools whose time is someone else's work. */
@@ -48,9 +51,18 @@ export function trackTimeline(state: RunState, event: RunEvent): void {
     case 'landed':
       for (const { agent } of event.landings) if (agent !== LEAD) enter(state.agents[agent], undefined, event.at);
       return;
+    case 'cards.changed':
+      for (const card of event.cards) if (card.status === 'completed' || card.status === 'failed') noteEnd(state, card, event.at);
+      return;
     default:
       return;
   }
+}
+
+function noteEnd(state: RunState, { id, owner }: Card, end: number): void {
+  const job = Object.values(state.jobs).findLast(({ member, spec }) => member && spec.label === owner);
+  const span = job && state.agents[job.id]?.spans.at(-1);
+  if (span) span.cards = [...(span.cards ?? []), { id, end }];
 }
 
 function doing(state: RunState, id: string): Span['is'] | undefined {
@@ -106,29 +118,47 @@ export function workedMs({ spans }: Agent, from: number, to: number): number {
   return until(to) - until(from);
 }
 
-interface Link { id: string; dispatch: number; end: number }
+/** A job, or a team member's work on one card. */
+export interface Stage { id: string; card?: number }
+
+interface Link extends Stage { dispatch: number; end: number }
 
 const latest = (links: Link[]): Link | undefined => links.reduce<Link | undefined>((found, link) => (!found || link.end > found.end ? link : found), undefined);
 
+/** A member counts once for each card that it worked on, because it ends only when its team does. */
+function linksOf(state: RunState, { id, dispatch, member, endedAt = Infinity }: Job): Link[] {
+  if (!member) return [{ id, dispatch, end: endedAt }];
+  const ends = new Map<number, number>();
+  for (const span of state.agents[id]?.spans ?? []) for (const card of span.cards ?? []) if (!ends.has(card.id)) ends.set(card.id, card.end);
+  const current = state.cards[member.told.at(-1) ?? -1];
+  if (current && isOpen(current)) ends.set(current.id, endedAt);
+  if (!ends.size && !Object.values(state.cards).some(({ run }) => run === state.run)) return [{ id, dispatch, end: endedAt }];
+  return [...ends].map(([card, end]) => ({ id, card, dispatch, end }));
+}
+
 /**
- * The ids of the jobs that decided when the work ended, first to last. Each waited for the one before it: a dependency,
- * or a job that had ended before its parent planned it. A job is followed by the path through its own children.
+ * The work that decided when everything ended, first to last, of what ended after `from`. Each stage waited for the one before it:
+ * a dependency, or a job that had ended before its parent planned it. A card waits for its blockers, for an earlier attempt at it
+ * and for its member's last card. A job is followed by the path through its own children.
  */
-export function criticalPath(state: RunState, jobs: Job[]): string[] {
+export function criticalPath(state: RunState, jobs: Job[], from = -Infinity): Stage[] {
   const families = new Map<string, Link[]>();
-  for (const { id, parent, dispatch, startedAt, endedAt = Infinity } of jobs) {
-    if (startedAt !== undefined && !families.get(parent)?.push({ id, dispatch, end: endedAt })) families.set(parent, [{ id, dispatch, end: endedAt }]);
+  for (const job of jobs) {
+    const links = job.startedAt === undefined ? [] : linksOf(state, job).filter(({ end }) => end > from);
+    if (!families.get(job.parent)?.push(...links)) families.set(job.parent, links);
   }
-  const below = (parent: string): string[] => {
-    const path: string[] = [];
+  const below = (parent: string): Stage[] => {
+    const path: Stage[] = [];
     let rest = families.get(parent) ?? [];
     for (let last = latest(rest); last; ) {
-      const { id, dispatch }: Link = last;
+      const { id, card, dispatch, end }: Link = last;
       const after = new Set(state.jobs[id]?.after);
+      const cards = new Set<number | undefined>(card === undefined ? [] : [card, ...(state.cards[card]?.blockedBy ?? [])]);
       const planned = state.agents[id]?.spans[0]?.from ?? 0;
-      path.unshift(id, ...below(id));
-      rest = rest.filter((other) => other.id !== id && other.dispatch <= dispatch);
-      last = latest(rest.filter((other) => after.has(other.id) || (other.dispatch < dispatch && other.end <= planned)));
+      path.unshift({ id, card }, ...below(id));
+      rest = rest.filter((other) => (other.id !== id || other.card !== card) && other.dispatch <= dispatch);
+      last = latest(rest.filter((other) =>
+        after.has(other.id) || (other.dispatch < dispatch && other.end <= planned) || ((other.id === id || cards.has(other.card)) && other.end <= end)));
     }
     return path;
   };

@@ -33,8 +33,9 @@
     return lasts.reduce((latest, { to = Infinity }) => Math.max(latest, to), from);
   });
   const period = $derived({ from, to: end === Infinity ? Math.max(from, now()) : end });
-  const path = $derived(criticalPath(panel.run, laned));
-  const pathText = $derived(`${path.length > NAMED ? '… → ' : ''}${path.slice(-NAMED).map((id) => nameOf(panel.run, id)).join(' → ')}`);
+  const path = $derived(criticalPath(panel.run, laned, from));
+  const critical = $derived(new Set(path.map(({ id }) => id)));
+  const pathText = $derived(`${path.length > NAMED ? '… → ' : ''}${path.slice(-NAMED).map(({ id, card }) => nameOf(panel.run, id) + (card ? ` #${card}` : '')).join(' → ')}`);
 </script>
 
 <div class="stack timeline">
@@ -46,7 +47,7 @@
     <div class="axis muted small" aria-hidden="true"><span>0</span><span>{durationText(period.to - period.from)}</span></div>
     <Lane id={LEAD} {period} />
     <Paged items={laned} key={({ id }) => id}>
-      {#snippet row({ id })}<Lane {id} {period} critical={path.includes(id)} />{/snippet}
+      {#snippet row({ id })}<Lane {id} {period} critical={critical.has(id)} />{/snippet}
     </Paged>
   </div>
   <ul class="buttons muted small" aria-label="Legend">

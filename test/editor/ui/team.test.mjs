@@ -83,6 +83,8 @@ describe('a standing team', () => {
     await team.waitFor({ state: 'detached' });
     assert.equal(graph.map((_, index) => read(`part-${index + 1}.txt`)?.trim()).join(' '), 'mine bo cy di ada di cy di ada bo cy di');
     assert.equal(await panel.getByRole('region', { name: 'Needs you' }).count(), 0);
+    await window.tab('Timeline');
+    await panel.getByText(/Critical path: .*#[56] → cy #7 → .*di #12$/).waitFor();
   });
 
   it('that the user keeps takes a card from the board, and closes when told to', async () => {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { LEAD, type StoredEvent } from '../../../extension/protocol/events';
+import type { Card } from '../../../extension/protocol/cards';
+import { type DispatchKind, LEAD, type StoredEvent } from '../../../extension/protocol/events';
 import type { JobStatus } from '../../../extension/protocol/jobs';
 import { noUsage } from '../../../extension/protocol/messages';
 import { apply, fold } from '../../../extension/protocol/reducer';
@@ -12,9 +13,9 @@ import { receiptOf } from '../../../webview/timeline/receipt';
 
 const settings = Settings.parse({});
 const started: StoredEvent = { type: 'turn.started', message: { role: 'user', from: 'user', text: 'go' }, mode: 'normal', seat: 'lead', settings };
-const planned = (id: number, jobs: Record<string, string[]>, parent = LEAD): StoredEvent => ({
+const planned = (id: number, jobs: Record<string, string[]>, parent = LEAD, kind: DispatchKind = 'task'): StoredEvent => ({
   type: 'dispatch.planned',
-  dispatch: { id, parent, call: 'c', context: '', notes: [], kind: 'task' },
+  dispatch: { id, parent, call: 'c', context: '', notes: [], kind },
   jobs: Object.entries(jobs).map(([label, after]) => ({ id: label, after, spec: { ...blankSpec(), label } })),
 });
 const moved = (job: string, status: JobStatus): StoredEvent => ({ type: 'job.moved', job, status });
@@ -54,7 +55,22 @@ it('follows the critical path through dependencies, earlier dispatches and child
     [6, planned(2, { a: [], b: [], lone: [], joined: ['a', 'b'] })], ...ran('a', 6, 7), ...ran('lone', 6, 11),
     [6, planned(3, { helper: [] }, 'b')], ...ran('helper', 7, 8), ...ran('b', 6, 9), ...ran('joined', 9, 12),
   );
-  expect(criticalPath(state, Object.values(state.jobs))).toEqual(['slow', 'b', 'helper', 'joined']);
+  expect(criticalPath(state, Object.values(state.jobs)).map(({ id }) => id)).toEqual(['slow', 'b', 'helper', 'joined']);
+});
+
+it("follows a team's critical path through blockers, a failed attempt and a member's earlier card", () => {
+  const card = (id: number, owner: string, status: Card['status'], blockedBy: number[] = []): StoredEvent =>
+    ({ type: 'cards.changed', cards: [{ id, subject: '', description: '', status, owner, blockedBy }] });
+  const members = ['ada', 'bo', 'cy', 'spare'];
+  const state = run(
+    [0, started], [0, planned(1, Object.fromEntries(members.map((name) => [name, []])), LEAD, 'team')], ...members.map((name): [number, StoredEvent] => [0, moved(name, { is: 'running' })]),
+    [1, card(1, 'cy', 'completed')], [2, card(2, 'ada', 'completed')], [3, card(3, 'ada', 'completed')],
+    [4, card(4, 'bo', 'failed', [1, 3])], [5, card(4, 'cy', 'completed', [1, 3])], [6, card(5, 'ada', 'completed')], [7, card(6, 'bo', 'completed', [4])],
+    [8, card(2, 'ada', 'completed')], ...members.map((name): [number, StoredEvent] => [9, moved(name, { is: 'answered' })]),
+  );
+  const path = (from?: number) => criticalPath(state, Object.values(state.jobs), from).map(({ id, card }) => `${id} ${card}`);
+  expect(path()).toEqual(['ada 2', 'ada 3', 'bo 4', 'cy 4', 'bo 6']);
+  expect(path(4)).toEqual(['cy 4', 'bo 6']);
 });
 
 it('draws a long lane with few pieces, in the same proportions', () => {
