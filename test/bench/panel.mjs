@@ -1,5 +1,6 @@
 // Measures the panel in the real editor, on a run of 1,000 jobs and 10,000 messages while 32 children stream.
 // Usage: npm run package && FANOUT_CODE_SERVER=… node test/bench/panel.mjs
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { appendFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,7 +8,7 @@ import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { startEditor } from '../editor/rig.mjs';
+import { eventually, startEditor } from '../editor/rig.mjs';
 
 const [JOBS, MESSAGES, CHILDREN, WORDS_A_SECOND, WATCH_MS] = [1000, 10_000, 32, 20, 4000];
 const TABS = ['Board', 'Sessions', 'Timeline', 'Lead'];
@@ -60,10 +61,14 @@ async function longestTask(page, action) {
   const { traceEvents } = JSON.parse(await browser.stopTracing());
   const dataOf = ({ args }) => args?.data ?? args?.beginData ?? {};
   const frames = new Set(traceEvents.map(dataOf).filter(({ url }) => /webview\/panel\.js/.test(url)).map(({ frame }) => frame));
-  const ours = traceEvents.filter((event) => event.dur && dataOf(event).frame && frames.has(dataOf(event).frame));
+  // The trace does not say whose module is evaluated, so every one counts.
+  const ours = traceEvents.filter((event) => event.dur && (event.name === 'v8.evaluateModule' || (dataOf(event).frame && frames.has(dataOf(event).frame))));
   const tasks = traceEvents.filter(({ name, pid, tid, ts, dur }) => name === 'RunTask' && dur > 2000 && ours.some((event) => event.pid === pid && event.tid === tid && event.ts >= ts && event.ts < ts + dur));
   const longest = (field) => Math.round(Math.max(...tasks.map((task) => task[field] ?? 0)) / 1000);
-  return { 'longest task, CPU ms': longest('tdur'), 'wall ms': longest('dur') };
+  // The panel shares its heap with the editor's own page, so a collection can fall into any task.
+  const slowest = tasks.reduce((found, task) => (task.dur > found.dur ? task : found));
+  const collections = traceEvents.filter(({ name, pid, tid, ts }) => /^M(aj|in)orGC$/.test(name) && pid === slowest.pid && tid === slowest.tid && ts >= slowest.ts && ts < slowest.ts + slowest.dur);
+  return { 'longest task, CPU ms': longest('tdur'), 'wall ms': longest('dur'), 'of it GC': Math.round(collections.reduce((sum, { dur }) => sum + dur, 0) / 1000) };
 }
 
 /** From the host's stamp on the oldest event of each batch to the end of the frame that shows it. */
@@ -106,7 +111,7 @@ try {
   rows['open the run'] = await click(window.button('Open'));
   await panel.getByText('Show earlier').waitFor();
   await window.message('Fan out now');
-  while (streaming < CHILDREN) await delay(100);
+  await eventually(() => assert.equal(streaming, CHILDREN));
   for (const name of TABS) rows[`${name}, streaming`] = { ...(await click(panel.getByRole('tab', { name }))), ...(await watch(panel)) };
   await window.tab('Board');
   rows["a child's stream"] = { ...(await click(window.button('live-0'))), ...(await watch(panel)) };

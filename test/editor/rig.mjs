@@ -68,6 +68,9 @@ export async function eventually(check) {
   }
 }
 
+// Playwright answers these by closing its browser and lets the process live on. Exiting also ends code-server.
+for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
+
 function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')]);
   const executablePath = process.env.FANOUT_CHROMIUM ?? onPath.find(existsSync);
