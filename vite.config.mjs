@@ -12,6 +12,8 @@ export default defineConfig({
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
     modulePreload: false,
-    rolldownOptions: { input: { panel: 'webview/main.ts' }, output: { entryFileNames: '[name].js', chunkFileNames: '[name].js', assetFileNames: '[name][extname]' } },
+    cssCodeSplit: false,
+    // Each file is a round trip to the extension host, which may be remote.
+    rolldownOptions: { input: { panel: 'webview/main.ts' }, output: { codeSplitting: false, entryFileNames: '[name].js', assetFileNames: ({ names: [name] }) => (name.endsWith('.css') ? 'panel.css' : name) } },
   },
 });

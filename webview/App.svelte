@@ -1,22 +1,13 @@
 <script lang="ts">
-  import { LEAD } from '../extension/protocol/events';
-  import { agentOf, nameOf } from '../extension/protocol/state';
-  import Board from './board/Board.svelte';
+  import { nameOf } from '../extension/protocol/state';
   import Composer from './composer/Composer.svelte';
   import Icon from './controls/Icon.svelte';
   import Later from './controls/Later.svelte';
-  import Scroller from './controls/Scroller.svelte';
   import Approval from './frame/Approval.svelte';
-  import Outcome from './frame/Outcome.svelte';
-  import Spending from './frame/Spending.svelte';
   import Tabs from './frame/Tabs.svelte';
   import TroubleBar from './frame/TroubleBar.svelte';
-  import Welcome from './frame/Welcome.svelte';
+  import View from './frame/View.svelte';
   import { ask, panel, remember } from './panel.svelte';
-  import Runs from './sessions/Runs.svelte';
-  import Sessions from './sessions/Sessions.svelte';
-  import Timeline from './timeline/Timeline.svelte';
-  import Transcript from './transcript/Transcript.svelte';
 
   const { setup, tab, generation } = $derived(panel);
   const question = $derived(panel.run.questions[0]);
@@ -42,28 +33,7 @@
       </div>
     {/if}
     <div id="view" role="tabpanel" aria-labelledby="tab-{tab}">
-      <Later>
-        {#key `${generation} ${tab}`}
-          {#if tab === 'sessions'}
-            <Sessions />
-          {:else}
-            <Scroller id="{generation} {tab}" follow={tab === 'lead'}>
-              {#if tab === 'lead'}
-                {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}
-                <Transcript agent={agentOf(panel.run, LEAD)} />
-                <Outcome receipt />
-                <Spending />
-              {:else if tab === 'board'}
-                <Board />
-              {:else if tab === 'timeline'}
-                {#if panel.run.turn}<Timeline turn={panel.run.turn} />{:else}<Welcome text="No run yet. Its timeline shows here, with the critical path and a receipt." />{/if}
-              {:else}
-                <Runs />
-              {/if}
-            </Scroller>
-          {/if}
-        {/key}
-      </Later>
+      {#key generation}<Later><View /></Later>{/key}
     </div>
     <div class="stack dock" hidden={!question && !panel.trouble && !composing}>
       {#if question}{#key `${generation} ${question.id}`}<Approval {question} />{/key}{/if}

@@ -31,6 +31,8 @@ class Panel {
   drafts = $state(saved?.drafts ?? {});
   /** What was sent from the input box, newest first. */
   history = $state.raw(saved?.history ?? []);
+  /** Counts the user's messages and answers to the lead. Each brings the end of its conversation into view. */
+  saidToLead = $state(0);
   /** The input box is to take the focus as soon as it can. */
   focusWanted = $state(false);
   /** The children of each plan that the user has changed and not yet approved, by dispatch. */

@@ -3,8 +3,8 @@ import type { ToPanel } from '../protocol/panel';
 import { takeApart } from '../protocol/parts';
 import type { RunState } from '../protocol/state';
 
-/** About two frames: short enough to look live, long enough to batch many streams. */
-const BATCH_MS = 30;
+/** One frame. The page could not show more batches than that, and longer ones only delay it. */
+const BATCH_MS = 16;
 
 type Delta = Extract<RunEvent, { type: 'delta' }>;
 

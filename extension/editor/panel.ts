@@ -136,6 +136,7 @@ export class Panel implements vscode.Disposable {
 
   private async carryOut(page: Page, request: PanelRequest): Promise<void> {
     if (request.type === 'step') return takeStep(request.step);
+    if (request.type === 'copy') return vscode.env.clipboard.writeText(request.text);
     // Looking at the board is no reason to ask for a repository.
     if (request.type === 'cards') return this.active.place?.session.loadBoard();
     const session = await this.active.session();

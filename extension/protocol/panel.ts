@@ -67,6 +67,7 @@ export const PanelRequest = z.discriminatedUnion('type', [
   /** A file that `agent` named. The host decides whether it may be opened, and in which tree. */
   kind('file', { agent: z.string(), path: z.string().max(4096), line: z.int().min(1).optional() }),
   kind('terminal', { job: z.string() }),
+  kind('copy', { text: z.string() }),
   /** Completions for an `@` mention. */
   kind('paths', { query: z.string().max(200) }),
   kind('runs', {}),

@@ -60,7 +60,7 @@
             {#snippet row(card)}<SharedCard {card} />{/snippet}
           </Paged>
           <Paged items={columns[name]} key={({ id }) => id} size={16}>
-            {#snippet row(job)}<JobCard {job} />{/snippet}
+            {#snippet row(job)}<JobCard {job} glance />{/snippet}
           </Paged>
         </section>
       {/each}

@@ -12,11 +12,13 @@
   import Actions from './Actions.svelte';
   import { actionsOf, filesOf } from './actions';
   import Files from './Files.svelte';
+  import Glance from './Glance.svelte';
   import Spec from './Spec.svelte';
   import Status from './Status.svelte';
   import Title from './Title.svelte';
 
-  const { job }: { job: Job } = $props();
+  /** `glance` is for a card that is not beside its transcript. */
+  const { job, glance = false }: { job: Job; glance?: boolean } = $props();
   const { id, spec, status } = $derived(job);
   const staged = $derived(status.is === 'staged');
   const takesComment = $derived(staged || (status.is === 'held' && !job.replacedBy));
@@ -52,6 +54,7 @@
   <Title {job}><Actions actions={actions.filter(({ icon }) => icon)} /></Title>
   {#if spec.description}<p>{spec.description}</p>{/if}
   {#if status.is === 'planned'}<Spec {spec} />{:else}<Status {job} />{/if}
+  {#if glance && (status.is === 'running' || status.is === 'answered')}<Glance {job} />{/if}
   {#if spent}<p class="muted small">{spent}</p>{/if}
   {#if job.overlaps.length && isLive(job)}
     <Note icon="warning" tone="warn" text="Overlaps: {listText(job.overlaps.map((overlap) => `${overlap.path} with ${nameOf(panel.run, overlap.job)}`), 3)}" />

@@ -65,11 +65,13 @@ export function lookOf(state: RunState, job: Job): Look {
 /** Every job under its column. Done has the newest dispatch first. */
 export function columnsOf(state: RunState): Record<ColumnName, Job[]> {
   const columns = emptyColumns<Job>();
+  const asking = new Set(state.questions.map(({ agent }) => agent));
   for (const job of Object.values(state.jobs)) {
-    const column = needsUser(job) || isAsking(state, job) ? 'Needs you' : places[job.status.is].column;
+    const column = needsUser(job) || (asking.size && asking.has(job.id)) ? 'Needs you' : places[job.status.is].column;
     // A job that never started and was replaced is only an earlier draft of a plan.
     if (column && !(job.replacedBy && job.status.is === 'discarded' && !job.startedAt)) columns[column].push(job);
   }
-  columns.Done.sort((a, b) => b.dispatch - a.dispatch);
+  // A reactive field is slow to read, so each is read once.
+  columns.Done = columns.Done.map((job) => ({ job, dispatch: job.dispatch })).sort((a, b) => b.dispatch - a.dispatch).map(({ job }) => job);
   return columns;
 }

@@ -33,6 +33,7 @@
     if (typed.text.startsWith(sent)) typed.text = typed.text.slice(sent.length);
     panel.history = [sent, ...panel.history.filter((earlier) => earlier !== sent)].slice(0, HISTORY);
     panel.tab = 'lead';
+    panel.saidToLead += 1;
   }
 
   async function pickMode(choice: string) {

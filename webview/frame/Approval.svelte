@@ -1,5 +1,6 @@
 <!-- @component The oldest unanswered question of the whole tree. -->
 <script lang="ts">
+  import { LEAD } from '../../extension/protocol/events';
   import type { Answer, Question } from '../../extension/protocol/questions';
   import { nameOf } from '../../extension/protocol/state';
   import { listText, plural } from '../../extension/protocol/wording';
@@ -41,9 +42,10 @@
   const detail = $derived(kind === 'plan' && (specs || panel.tab === 'lead' || panel.tab === 'board') ? '' : question.detail);
 
   async function answer(given: Answer) {
-    const sent = draft;
+    const [sent, asker] = [draft, agent];
     if (!(await send({ type: 'answer', id, answer: given }))) return;
     sent.text = '';
+    if (asker === LEAD) panel.saidToLead += 1;
     // The button that had the focus has gone.
     if (document.activeElement === document.body) panel.focusWanted = document.hasFocus() && (panel.tab === 'lead' || panel.tab === 'board');
   }

@@ -1,6 +1,7 @@
 <!-- @component The tree of children. Only the rows near the viewport are rendered. -->
 <script lang="ts">
   import { untrack } from 'svelte';
+  import type { FileChange } from '../../extension/protocol/jobs';
   import type { Job } from '../../extension/protocol/state';
   import { statusText } from '../../extension/protocol/wording';
   import { lookOf } from '../board/columns';
@@ -23,6 +24,8 @@
     tree.scrollTop = Math.min(index * ROW, Math.max(tree.scrollTop, (index + 1) * ROW - tree.clientHeight));
     top = tree.scrollTop;
   });
+
+  const linesText = (files: FileChange[]) => `+${files.reduce((sum, { added }) => sum + added, 0)} −${files.reduce((sum, { removed }) => sum + removed, 0)}`;
 
   function onkeydown(event: KeyboardEvent) {
     const next = rove(event.key, index, jobs.length, 'column');
@@ -48,6 +51,7 @@
         <Icon {...lookOf(panel.run, job)} />
         <span class="clip">{job.spec.label}</span>
         <span class="state small clip grow">{statusText(job)}</span>
+        {#if job.work?.files.length}<span class="state small lines">{linesText(job.work.files)}</span>{/if}
       </div>
     {/each}
   </div>
@@ -56,6 +60,7 @@
 <style>
   .tree { flex: none; max-height: 30%; border-bottom: 1px solid var(--line); outline: none; overflow-y: auto; }
   .row { height: 22px; padding: 2px 12px; outline-offset: -1px; cursor: pointer; }
+  .lines { flex: none; }
   .row:hover { background: var(--vscode-list-hoverBackground); }
   .row[aria-selected='true'] { background: var(--vscode-list-inactiveSelectionBackground); outline: 1px dotted var(--vscode-contrastActiveBorder, transparent); }
   .tree:focus .row[aria-selected='true'] { outline: 1px solid var(--vscode-focusBorder); }

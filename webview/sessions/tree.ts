@@ -9,6 +9,11 @@ export function treeOrder(state: RunState): Job[] {
     if (siblings) siblings.push(job);
     else children.set(job.parent, [job]);
   }
-  const below = (parent: string): Job[] => (children.get(parent) ?? []).flatMap((job) => [job, ...below(job.id)]);
-  return below(LEAD);
+  const ordered: Job[] = [];
+  const visit = (parent: string): void => children.get(parent)?.forEach((job) => {
+    ordered.push(job);
+    visit(job.id);
+  });
+  visit(LEAD);
+  return ordered;
 }

@@ -11,6 +11,7 @@
   import { entriesOf, tailStart } from './entries';
   import Markdown from './Markdown.svelte';
   import Said from './Said.svelte';
+  import Streaming from './Streaming.svelte';
   import ToolCall from './ToolCall.svelte';
 
   const PAGE = 30;
@@ -46,7 +47,7 @@
   {/if}
 {/each}
 {#if agent.draft.reasoning}<Fold label="Reasoning"><p class="text muted small">{agent.draft.reasoning}</p></Fold>{/if}
-{#if agent.draft.text}<Markdown agent={agent.id} text={agent.draft.text} />{/if}
+{#if agent.draft.text}<Streaming agent={agent.id} text={agent.draft.text} />{/if}
 <!-- A child's activity is on its card, which follows its transcript. -->
 {#if agent.activity && agent.id === LEAD && agent.activity.is !== 'asking'}<Note {...working} text={activityText(agent.activity, now())} />{/if}
 {#each agent.inbox as message, index (index)}

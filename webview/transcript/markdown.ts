@@ -30,12 +30,34 @@ markdown.renderer.rules.file = (tokens, index) => {
   return `<button class="link" data-file="${name}"><code>${name}</code></button>`;
 };
 
+const COPY = '<button class="copy codicon codicon-copy" data-copy aria-label="Copy" title="Copy"></button>';
+
+/** HTML for a model's text: no markup of its own, no images, links only to http(s), and a button for each file that it names. */
+export const renderMarkdown = (text: string): string =>
+  markdown.render(text).replaceAll('<pre>', `<div class="code">${COPY}<pre tabindex="0">`).replaceAll('</pre>', '</pre></div>');
+
 /**
- * HTML for a model's text: no markup of its own, no images, links only to http(s), and a button for each file that it names.
- * It comes block by block, so that a reply that is streaming replaces only its last.
+ * How much of a text that is still growing is whole blocks, which nothing that follows can change.
+ * The last block may yet turn out to continue the one before it, as `1` does when it becomes `1. item`.
  */
-export function renderMarkdown(text: string): string[] {
-  const tokens = markdown.parse(text, {});
-  const starts = tokens.flatMap(({ level, nesting }, index) => (level === 0 && nesting >= 0 ? [index] : []));
-  return starts.map((start, index) => markdown.renderer.render(tokens.slice(start, starts[index + 1]), markdown.options, {}).replaceAll('<pre>', '<pre tabindex="0">'));
+function settledLength(text: string): number {
+  const line = markdown.parse(text, {}).filter(({ level, nesting }) => level === 0 && nesting >= 0).at(-2)?.map?.[0] ?? 0;
+  return text.split(/(?<=\n|\r(?!\n))/, line).join('').length;
+}
+
+/** Cuts a growing text into pieces that render alone. Only the last, of about `size` characters or two blocks, is read again. */
+export function cutter(size = 2000): (text: string) => string[] {
+  let pieces: string[] = [];
+  let settled = '';
+  let tried = 0;
+  return (text) => {
+    if (!text.startsWith(settled)) [pieces, settled, tried] = [[], '', 0];
+    if (text.length - tried >= size) {
+      const piece = text.slice(settled.length, settled.length + settledLength(text.slice(settled.length)));
+      if (piece) pieces.push(piece);
+      settled += piece;
+      tried = text.length;
+    }
+    return [...pieces, text.slice(settled.length)];
+  };
 }

@@ -4,8 +4,6 @@ import { blankSpec, splitList, withoutSpec } from '../../../webview/plan/edits';
 import { draw } from '../../../webview/plan/layout';
 import { renderMarkdown } from '../../../webview/transcript/markdown';
 
-const htmlOf = (text: string) => renderMarkdown(text).join('');
-
 it.each([
   ['', undefined],
   ['/t', ['/team']],
@@ -47,5 +45,5 @@ it.each([
   ['`npm test a.js`', undefined],
   ['[`a.js`](https://example.com/)', undefined],
 ])('in %s, the file to open is %s', (text, file) => {
-  expect(/data-file="([^"]*)"/.exec(htmlOf(text))?.[1]).toBe(file);
+  expect(/data-file="([^"]*)"/.exec(renderMarkdown(text))?.[1]).toBe(file);
 });

@@ -1,29 +1,38 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Message } from '../../../extension/protocol/messages';
 import { readDraft } from '../../../webview/composer/draft';
 import { entriesOf, tailStart } from '../../../webview/transcript/entries';
-import { renderMarkdown } from '../../../webview/transcript/markdown';
-
-const htmlOf = (text: string) => renderMarkdown(text).join('');
+import { cutter, renderMarkdown } from '../../../webview/transcript/markdown';
 
 describe('Markdown', () => {
   it('renders emphasis, code and web links, with the address as the tooltip', () => {
-    expect(htmlOf('**a** `b` [c](https://example.com/ "safe")')).toBe('<p><strong>a</strong> <code>b</code> <a href="https://example.com/" title="https://example.com/">c</a></p>\n');
+    expect(renderMarkdown('**a** `b` [c](https://example.com/ "safe")')).toBe('<p><strong>a</strong> <code>b</code> <a href="https://example.com/" title="https://example.com/">c</a></p>\n');
   });
 
   it.each([
     '<script>alert(1)</script>', '<a href="https://example.com">x</a>', '[x](command:fanout.arm)', '[x](javascript:alert(1))', '[x](file:///etc/hosts)',
     '<vscode://fanout.fanout>', '[x][1]\n\n[1]: command:fanout.arm', '[x](//example.com)', '![x](data:image/png;base64,AA==)',
   ])('makes no element of %s', (text) => {
-    expect(htmlOf(text).replace(/<\/?p>/g, '')).not.toContain('<');
+    expect(renderMarkdown(text).replace(/<\/?p>/g, '')).not.toContain('<');
   });
 
-  it('comes as whole blocks', () => {
-    expect(renderMarkdown('a\n\n- b\n- c\n\n---')).toEqual(['<p>a</p>\n', '<ul>\n<li>b</li>\n<li>c</li>\n</ul>\n', '<hr>\n']);
+  it('that is streaming is cut into pieces that render as the whole does', () => {
+    const lines = fc.constantFrom('', '', 'text', '1', '1. one', '- item', '  - inner', '    code', '```', '# Head', '===', '> quote', '| a |', '|---|');
+    fc.assert(fc.property(fc.array(lines, { maxLength: 20, size: 'max' }), fc.constantFrom('\n', '\r\n'), (chosen, end) => {
+      const [text, cut] = [chosen.join(end), cutter(1)];
+      for (let length = 0; length <= text.length; length++) expect(cut(text.slice(0, length)).map(renderMarkdown).join('')).toBe(renderMarkdown(text.slice(0, length)));
+    }));
+  });
+
+  it('that is streaming leaves only its last two blocks open, and starts afresh with another text', () => {
+    const cut = cutter(1);
+    expect(cut('a\n\nb\n\n- c\n- d\n\ne')).toEqual(['a\n\nb\n\n', '- c\n- d\n\ne']);
+    expect(cut('other')).toEqual(['other']);
   });
 
   it('loads no image and sets no inline style', () => {
-    expect(htmlOf('![x](https://example.com/x.png)\n\n| a |\n|--:|\n| 1 |')).not.toMatch(/<img|style=/);
+    expect(renderMarkdown('![x](https://example.com/x.png)\n\n| a |\n|--:|\n| 1 |')).not.toMatch(/<img|style=/);
   });
 });
 
