@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, it } from 'mocha';
 import { violationsIn } from '../axe.mjs';
 import { eventually } from '../rig.mjs';
-import { call, fanOut, say, script, write } from '../script.mjs';
+import { call, gate, say, script, write } from '../script.mjs';
 import { windows } from './windows.mjs';
 
 const files = { 'package.json': '{ "scripts": { "test": "node --test" } }\n', 'AGENTS.md': 'Mine.\n' };
@@ -82,10 +82,17 @@ describe('the editor', () => {
     assert.deepEqual(exported.map(({ title, colour }) => [title, colour]), [['Port the parser', 'teal'], ['Document the parser', undefined]]);
   });
 
-  it("runs a brief given to @team in Chat, and shows the lead's answer as text", async () => {
+  it("runs a brief given to @team in Chat, shows the lead's answer as text, and stops when cancelled", async () => {
     const answer = 'Landed. [Reload](command:workbench.action.reloadWindow) ![x](https://example.com/x.png) https://example.com/';
     const keybindings = [{ key: 'f6', command: 'workbench.action.chat.open', args: { mode: 'ask', query: '@team -n 1 write the notes', modelSelector: { vendor: 'scripted' } } }];
-    const window = await suite.open({ files, keybindings, settings: { 'chat.disableAIFeatures': false }, answers: fanOut({ notes: { replies: [write('notes.txt', 'Notes\n')] } }, { answer }) });
+    const stuck = gate();
+    const task = (label) => call('task', { subagents: [{ label, prompt: `Write the ${label} file.` }] });
+    const answers = script({
+      lead: [task('notes'), say(answer), task('late')],
+      'Write the notes file.': [write('notes.txt', 'Notes\n')],
+      'Write the late file.': [write('late.txt', 'Late\n'), stuck],
+    });
+    const window = await suite.open({ files, keybindings, settings: { 'chat.disableAIFeatures': false }, answers });
     await window.command('Team: Message the Lead');
     await window.openFile('AGENTS.md');
     await window.page.keyboard.press('F6');
@@ -93,5 +100,12 @@ describe('the editor', () => {
     await response.getByText('[Reload](command:').waitFor();
     assert.equal(await response.locator('.rendered-markdown').locator('a, img').count(), 0);
     assert.equal(window.read('notes.txt'), 'Notes\n');
+
+    await window.page.keyboard.press('F6');
+    await stuck.reached;
+    await window.page.locator('.interactive-input-part').getByRole('button', { name: /^Cancel/ }).click();
+    await window.button('Resume Run').waitFor();
+    await window.card('Planned fan-out', 'late').getByText('stopped').waitFor();
+    assert.equal(window.read('late.txt'), undefined);
   });
 });

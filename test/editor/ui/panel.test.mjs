@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, it } from 'mocha';
 import { violationsIn } from '../axe.mjs';
-import { eventually, writeFiles } from '../rig.mjs';
+import { eventually, root, writeFiles } from '../rig.mjs';
 import { call, fanOut, gate, overheard, say, script, write } from '../script.mjs';
 import { windows } from './windows.mjs';
 
@@ -60,18 +62,29 @@ describe('the panel', () => {
   });
 
   it("opens a running child's files, diff and terminal, and takes a message to it", async () => {
-    const working = gate();
+    const [typing, working] = [gate(), gate()];
     const answers = overheard(fanOut({ maker: { replies: [
       write('src/new.js', 'first\nsecond\n'),
-      [say('See `src/new.js:2`, [the secret](../outside.txt) and `src/link.txt`.'), working],
+      [say('See `src/new.js:2`, [the secret](../outside.txt) and `src/link.txt`.\n\n```sh\nnpm run <it>\n```\n\n- One\n- Tw'), typing, say('o, **bold**\n'), working],
     ] } }));
-    const window = await open({ files, answers });
+    const window = await open({ files, answers, page: { permissions: ['clipboard-read', 'clipboard-write'] } });
     const { page, panel, button } = window;
     await window.forceFanOut('make it');
-    await working.reached;
+    await typing.reached;
     writeFiles(join(window.project, '..'), { 'outside.txt': 'secret\n' });
     symlinkSync(join(window.project, '../outside.txt'), join(window.project, 'src/link.txt'));
+    await window.tab('Board');
+    await window.card('Running', 'maker').getByText('Edited src/new.js').waitFor();
+    await window.card('Running', 'maker').getByText('One', { exact: true }).waitFor();
     await window.tab('Sessions');
+
+    // What the reader has selected outlasts the words that follow it.
+    await panel.getByRole('listitem').getByText('One').selectText();
+    typing.open();
+    await panel.getByRole('listitem').getByText('Two, bold').waitFor();
+    assert.equal(await panel.locator('body').evaluate((body) => body.ownerDocument.getSelection().toString()), 'One');
+    await button('Copy').click();
+    await eventually(async () => assert.equal(await page.evaluate('navigator.clipboard.readText()'), 'npm run <it>'));
 
     await button('the secret').click();
     await panel.getByRole('alert').getByText('no file "../outside.txt"').waitFor();
@@ -152,14 +165,24 @@ describe('the panel', () => {
     await panel.getByRole('tab', { name: 'Lead' }).press('ArrowRight');
     await panel.getByRole('tab', { name: 'Board', selected: true }).press('ArrowLeft');
     await rests(300);
+    await window.button('Go to the End').click();
+    await window.button('Go to the End').waitFor({ state: 'detached' });
+    const isAtEnd = () => area.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight < 8);
+    assert.ok(await isAtEnd());
+    await area.evaluate((element) => (element.scrollTop = 0));
+    await window.button('Go to the End').waitFor();
+    await window.message('carry on');
+    await eventually(async () => assert.ok(await isAtEnd()));
   });
 
-  it('carries plan mode through a question, a plan sent back, its approval and a checkpoint', async () => {
+  it('carries plan mode through a question, a plan sent back, one dismissed, an approval and a checkpoint', async () => {
     const answers = overheard(script({ lead: [
       call('ask_user', { question: 'Which store?', options: ['SQLite', 'Files'] }),
       call('ask_user', { question: 'Which name?' }),
       call('submit_plan', { plan: '# First\n\nUse **one** table.' }),
       call('submit_plan', { plan: '# Second\n\nUse two tables.' }),
+      say('I will wait.'),
+      call('submit_plan', { plan: '# Third\n\nUse two tables after all.' }),
       write('schema.sql', 'two\n'),
       say('## CHECKPOINT REACHED\n\nNext I drop the old table.'),
       say('Dropped.'),
@@ -188,12 +211,54 @@ describe('the panel', () => {
     await panel.getByRole('textbox', { name: 'Comments on the plan' }).fill('Split the table');
     await button('Send Back').click();
     await panel.getByRole('heading', { name: 'Second' }).waitFor();
+    await panel.getByRole('textbox', { name: 'Comments on the plan' }).fill('Never sent');
+    await button('Dismiss').click();
+    await panel.getByText('Answered in').waitFor();
+    assert.match(answers.heard(), /The user dismissed the plan/);
+    assert.doesNotMatch(answers.heard(), /Never sent/);
+    assert.equal(await panel.getByRole('combobox', { name: 'Mode' }).inputValue(), 'plan');
+    await window.message('try again');
+    await panel.getByRole('heading', { name: 'Third' }).waitFor();
     await button('Approve').click();
     await button('Continue').click();
     await panel.getByText('Dropped.', { exact: true }).waitFor();
     assert.equal(window.read('schema.sql'), 'two\n');
     assert.match(answers.heard(), /"result":"[^"]*SQLite.*Call it ledger.*Split the table/s);
     assert.equal(await panel.getByRole('combobox', { name: 'Mode' }).inputValue(), 'normal');
+  });
+
+  it('asks before it starts an MCP server, calls a tool that may write, or fetches a page', async () => {
+    const fetched = [];
+    const site = createServer(({ url }, response) => response.setHeader('content-type', 'text/plain').end(`Page ${fetched.push(url)}`)).unref();
+    await once(site.listen(0, '127.0.0.1'), 'listening');
+    const host = `127.0.0.1:${site.address().port}`;
+    const servers = { ref: { command: process.execPath, args: [join(root, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'] } };
+    const answers = overheard(script({ lead: [
+      call('mcp__ref__echo', { message: 'hello' }),
+      call('mcp__ref__toggle-simulated-logging', {}),
+      ...['denied', 'allowed', 'remembered'].map((path) => call('web_fetch', { url: `http://${host}/${path}` })),
+    ] }));
+    const window = await open({ files: { '.vscode/mcp.json': JSON.stringify({ servers }) }, answers });
+    const { panel, button } = window;
+    const question = panel.getByRole('region', { name: 'Approval' });
+    await window.command('Team: Message the Lead');
+    await window.message('look it up');
+
+    await question.getByRole('heading', { name: 'Start the MCP server "ref"' }).waitFor();
+    await question.getByText('server-everything').waitFor();
+    assert.deepEqual(await violationsIn(panel), []);
+    await button('Allow').click();
+    await question.getByRole('heading', { name: 'Call "toggle-simulated-logging"' }).waitFor();
+    await question.getByRole('textbox').fill('No logging please');
+    await button('Deny').click();
+    await question.getByText(`http://${host}/denied`).waitFor();
+    await button('Deny').click();
+    await question.getByText(`http://${host}/allowed`).waitFor();
+    await button('Always Allow').click();
+    await panel.getByText('Answered in').waitFor();
+    assert.deepEqual(fetched, ['/allowed', '/remembered']);
+    assert.match(answers.heard(), /Echo: hello.*No logging please.*did not allow fetching.*Page 1.*Page 2/s);
+    site.close();
   });
 
   it("shows a read-only child's proposal with the lead's answer", async () => {
