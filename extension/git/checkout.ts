@@ -140,6 +140,12 @@ export class Checkout {
     return paths.map((file) => toText(prefix + file).replace(/\/$/, ''));
   }
 
+  /** Untracked files with such a name, ignored or not, except inside ignored folders. */
+  async untrackedNamed(globs: string[]): Promise<string[]> {
+    const wanted = [...globs.map((glob) => `--exclude=!${glob}`), '--', ...globs.map((glob) => `:(glob)**/${glob}`)];
+    return (await this.git.paths(['ls-files', '-z', '--others', '--exclude-standard', ...wanted])).map(toText);
+  }
+
   /** A path from the root for an absolute one, if it lies inside. */
   relative(file: string): RawPath | undefined {
     const relative = path.relative(this.root, file);

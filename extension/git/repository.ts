@@ -57,7 +57,7 @@ export class Repository {
   }
 
   /** Only one window or process at a time writes to a checkout. */
-  landing<T>(action: () => Promise<T>): Promise<T> {
-    return withLock(path.join(this.folder, 'locks', 'landing'), action);
+  landing<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return withLock(path.join(this.folder, 'locks', 'landing'), action, signal);
   }
 }

@@ -44,17 +44,17 @@ export class Snapshots {
     this.index = path.join(shadow.folder, 'index');
   }
 
-  /** A snapshot that begins after this call. Callers without options share one. */
-  take(options?: SnapshotOptions): Promise<Snapshot> {
-    if (options) return this.inTurn(() => this.record(options));
-    return (this.next ??= this.inTurn(() => {
-      this.next = undefined;
-      return this.record({});
-    }));
+  /** A snapshot that begins after this call. Callers without options share one. `signal` ends a wait for another process. */
+  take(options?: SnapshotOptions, signal?: AbortSignal): Promise<Snapshot> {
+    if (options) return this.inTurn(() => this.record(options), signal);
+    if (this.next) return this.next;
+    const close = () => this.next === shared && (this.next = undefined);
+    const shared: Promise<Snapshot> = this.inTurn(() => (close(), this.record({})), signal).finally(close);
+    return (this.next = shared);
   }
 
   /** Like `take`, and first makes sure that the user has not pruned objects that our index borrows. */
-  takeVerified(): Promise<Snapshot> {
+  takeVerified(signal?: AbortSignal): Promise<Snapshot> {
     return this.inTurn(async () => {
       const snapshot = await this.record({});
       try {
@@ -64,11 +64,11 @@ export class Snapshots {
         await this.git.run(['read-tree', '--empty']);
         return this.record({});
       }
-    });
+    }, signal);
   }
 
-  private inTurn<T>(action: () => Promise<T>): Promise<T> {
-    return this.serial.run(() => withLock(path.join(this.shadow.folder, 'index-lock'), action));
+  private inTurn<T>(action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.serial.run(() => withLock(path.join(this.shadow.folder, 'index-lock'), action, signal));
   }
 
   private async record(options: SnapshotOptions): Promise<Snapshot> {

@@ -8,6 +8,14 @@ import { pause } from '../system/pace';
 import { ifPresent, removeTree } from './files';
 import { isLocked, type Release, tryLock } from './lock';
 
+/** Bytes in a journal. Past the first limit its run takes no new message, which leaves the last turn room to end and be resumed. */
+const TURN_LIMIT = 256e6;
+const READ_LIMIT = 2e9;
+
+export function requireRoom(length: number): void {
+  if (length > TURN_LIMIT) throw new Problem('refused', `This run's journal is over ${TURN_LIMIT / 1e6} MB, so it takes no more messages. Start a new run; this one can still be resumed, diffed and undone.`);
+}
+
 const Stamp = z.object({ at: z.number() });
 const Header = z.object({ type: z.literal('run.started'), version: z.int() });
 
@@ -42,11 +50,12 @@ export class Runs {
   /** Reads every whole line. A last line that a crash tore is left out. Returns the length of what was read. */
   async read(id: string, visit: (event: RunEvent) => void): Promise<number> {
     const file = this.file(id);
+    if (fs.statSync(file).size > READ_LIMIT) throw new Problem('failed', `The journal ${file} is over ${READ_LIMIT / 1e9} GB. The run cannot be opened; its saved work is untouched.`);
     const bytes = await fs.promises.readFile(file);
     let start = 0;
-    for (let line = 1, end; (end = bytes.indexOf(10, start)) >= 0; start = end + 1, line++) {
+    for (let line = 1, events = 0, end; (end = bytes.indexOf(10, start)) >= 0; start = end + 1, line++) {
       const text = bytes.toString('utf8', start, end).trim();
-      if (text) visit(parseLine(text, file, line));
+      if (text) visit(parseLine(text, file, line, !events++));
       await pause();
     }
     return start;
@@ -85,7 +94,7 @@ export class Runs {
   }
 }
 
-function parseLine(text: string, file: string, line: number): RunEvent {
+function parseLine(text: string, file: string, line: number, first: boolean): RunEvent {
   const damaged = (cause: string) => new Problem('failed', `Line ${line} of the journal ${file} is damaged (${cause}). The run cannot be opened; its saved work is untouched.`);
   let json: unknown;
   try {
@@ -93,7 +102,7 @@ function parseLine(text: string, file: string, line: number): RunEvent {
   } catch {
     throw damaged('not JSON');
   }
-  if (line === 1) {
+  if (first) {
     const version = Header.safeParse(json).data?.version;
     if (version === undefined) throw damaged('not the start of a run');
     if (version > JOURNAL_VERSION) {

@@ -46,9 +46,10 @@ export function tryLock(folder: string): Release | undefined {
   return undefined;
 }
 
-export async function withLock<T>(folder: string, action: () => Promise<T>): Promise<T> {
+/** A holder may be suspended for hours, so waiting ends with `signal`. It goes on a little longer, as stopping has its own work to record. */
+export async function withLock<T>(folder: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   let release;
-  while (!(release = tryLock(folder))) await sleep(5 + Math.random() * 25);
+  for (let grace = 100; !(release = tryLock(folder)); await sleep(5 + Math.random() * 25)) if (signal?.aborted && !grace--) throw signal.reason;
   try {
     return await action();
   } finally {

@@ -26,7 +26,7 @@ const refuse = (message: string) => new Problem('refused', message);
 /** Writes what `plan` makes of the user's files, planning again if they change meanwhile. */
 function rewrite<T extends { tree: string; arrivals?: Arrival[]; undoes?: number[] }>(team: Team, include: RawPath[], plan: (now: Snapshot) => Promise<T>): Promise<T> {
   const { repository, destination } = team;
-  return repository.landing(async () => {
+  return destination.exclusively(async () => {
     for (let tries = 1, stale: RawPath | undefined; ; tries++) {
       const now = await destination.snapshot({ include, reread: stale ? [stale] : [] });
       if (now.operation) throw refuse(`A ${now.operation} is in progress in the checkout. Finish it first. Nothing was changed.`);

@@ -36,10 +36,15 @@ export class Destination {
 
   /** The user's files as they are now. */
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
-    const { snapshots } = this.team.repository;
+    const { repository: { snapshots }, signal } = this.team;
     const first = !this.begun && !options;
     this.begun ||= first;
-    return (this.latest = await (first ? snapshots.takeVerified() : snapshots.take(options)));
+    return (this.latest = await (first ? snapshots.takeVerified(signal) : snapshots.take(options, signal)));
+  }
+
+  /** Runs `action` as the only writer to the checkout. */
+  exclusively<T>(action: () => Promise<T>, signal = this.team.signal): Promise<T> {
+    return this.team.repository.landing(action, signal);
   }
 
   async listing(): Promise<Listing> {
@@ -102,7 +107,7 @@ export class Destination {
     this.team.ledger.emit({ type: 'landed', landings: this.number(arrivals, to), branch: to === 'branch' ? this.branch : undefined });
   }
 
-  /** Takes the checkout from `before` to `after`, all or nothing. The caller holds the landing lock. */
+  /** Takes the checkout from `before` to `after`, all or nothing. Call it within `exclusively`. */
   async write(before: string, after: string, arrivals: Arrival[], undoes: number[], known?: Change[]): Promise<RawPath | undefined> {
     const { ledger, repository } = this.team;
     const changes = known ?? (await diff(repository.shadow, before, after));
@@ -128,7 +133,7 @@ export class Destination {
       return ledger.notice('warning', `A landing on ${branch} was cut short, and the checkout has moved on since. It was left as it is, and may hold part of that work.`);
     }
     const changes = await diff(repository.shadow, before, after);
-    const stale = await repository.landing(() => this.finish(changes, true));
+    const stale = await this.exclusively(() => this.finish(changes, true));
     if (stale) ledger.notice('info', `A landing was cut short, and ${toText(stale)} has changed since, so it was rolled back.`);
   }
 

@@ -76,7 +76,7 @@ export class LeadDesk {
     const created = byCommand ? changes.filter((change) => !change.before && sensitiveQuestion(team, '', [change.file.path])) : [];
     const question = sensitiveQuestion(team, 'the lead', created.map(({ file }) => file.path));
     if (!question || (await this.worker.ask(question).catch(() => undefined))?.choice === 'yes') return;
-    await team.repository.landing(() => new CheckoutWriter(shadow, created.map((change) => ({ ...change, before: change.after, after: undefined }))).write());
+    await destination.exclusively(() => new CheckoutWriter(shadow, created.map((change) => ({ ...change, before: change.after, after: undefined }))).write());
     throw new Problem('refused', `The user did not approve creating ${question.detail.replaceAll('\n', ', ')}, so it was removed. The rest of the command took effect.`);
   }
 

@@ -86,7 +86,7 @@ export class MergeQueue {
     let halves: Entry[][] = [];
     this.batch = batch;
     try {
-      const red = team.settings.verify ? await this.checkAndLand(batch, scope.signal) : await this.land(batch);
+      const red = team.settings.verify ? await this.checkAndLand(batch, scope.signal) : await this.land(batch, scope.signal);
       if (red) halves = [red.slice(0, red.length >> 1), red.slice(red.length >> 1)];
     } catch (error) {
       const open = batch.filter(({ job }) => job.status.is === 'merging');
@@ -118,12 +118,12 @@ export class MergeQueue {
 
     this.step(entries, 'checking');
     const result = await checks.project(tip, entries.flatMap((entry) => workOf(entry).files), signal);
-    if (result.is === 'passed') return this.land(entries, 'passed');
+    if (result.is === 'passed') return this.land(entries, signal, 'passed');
     if (result.is === 'refused') return hold('consent', "the project's check was not allowed to run", result.output);
 
     const base = await checks.project(current.tree, [], signal);
     if (base.is !== 'passed') {
-      if (await unlessAborted((this.landOnRed ??= this.askAboutRedBase(base.output)), signal)) return this.land(entries, 'red-base');
+      if (await unlessAborted((this.landOnRed ??= this.askAboutRedBase(base.output)), signal)) return this.land(entries, signal, 'red-base');
       return hold('check', "the project's check fails with and without it", result.output);
     }
     if (entries.length > 1) return entries;
@@ -140,9 +140,9 @@ export class MergeQueue {
   }
 
   /** Merges with the files as they are now, which takes in what the user typed during a check, and writes the result. */
-  private land(batch: Entry[], verdict?: Verdict): Promise<undefined> {
-    const { repository, destination, board } = this.team;
-    return repository.landing(async () => {
+  private land(batch: Entry[], signal: AbortSignal, verdict?: Verdict): Promise<undefined> {
+    const { destination, board } = this.team;
+    return destination.exclusively(async () => {
       let stale: { path: RawPath; tree: string } | undefined;
       for (let tries = 1; ; tries++) {
         const current = await destination.current(stale && { reread: [stale.path] });
@@ -166,7 +166,7 @@ export class MergeQueue {
         }
         stale = { path, tree: current.tree };
       }
-    });
+    }, signal);
   }
 
   /**

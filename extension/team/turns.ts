@@ -3,6 +3,7 @@ import { type Forced, LEAD } from '../protocol/events';
 import { fromHost, type UserMessage } from '../protocol/messages';
 import { CONCEALED, type Settings } from '../protocol/settings';
 import { isLive } from '../protocol/state';
+import { requireRoom } from '../store/journal';
 import { plannedNotice } from './forced';
 import { declaredTeam, foundTeam, planTeam } from './founding';
 import { runTurn } from './lead';
@@ -24,6 +25,7 @@ const journaled = (settings: Settings): Settings => ({ ...settings, ...CONCEALED
 
 export async function beginTurn(team: Team, { message, forced, teamName, notices }: Opening): Promise<void> {
   const { state, ledger, settings, repository, destination } = team;
+  requireRoom(ledger.length);
   const outfit = await team.outfit();
   const window = (await outfit.gateway()).window();
   const spec = teamName === undefined ? undefined : declaredTeam(outfit.kit, teamName);
