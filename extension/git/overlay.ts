@@ -1,7 +1,7 @@
 import type { RawPath } from './git';
 import type { Shadow } from './shadow';
 
-const FOLDER = '40000';
+export const FOLDER = '40000';
 
 export interface Edit {
   raw: RawPath;
@@ -17,7 +17,7 @@ const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw
  * `tree` with these files set or removed. Only the folders above them are read and written again, so the cost
  * follows the edits, where going through an index would follow the size of the repository.
  */
-export async function overlay(shadow: Shadow, tree: string | undefined, edits: Edit[]): Promise<string> {
+export async function overlay(shadow: Pick<Shadow, 'folders' | 'idOf' | 'store'>, tree: string | undefined, edits: Edit[]): Promise<string> {
   if (tree && !edits.length) return tree;
   const paths = new Set(['']);
   for (const { raw } of edits) for (let [folder] = split(raw); !paths.has(folder); [folder] = split(folder)) paths.add(folder);
@@ -50,7 +50,7 @@ export async function overlay(shadow: Shadow, tree: string | undefined, edits: E
 }
 
 /** A tree object is a row of `<mode> <name>\0<id>`. */
-function parse(body: Buffer | undefined, idLength: number): Entries {
+export function parse(body: Buffer | undefined, idLength: number): Entries {
   const entries: Entries = new Map();
   for (let start = 0; body && start < body.length; ) {
     const [space, end] = [body.indexOf(32, start), body.indexOf(0, start)];

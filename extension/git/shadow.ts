@@ -2,12 +2,15 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { deflate, deflateSync } from 'node:zlib';
+import { deflate, deflateSync, inflateSync } from 'node:zlib';
 import { readText, removeTree, replaceFile } from '../store/files';
 import type { Checkout } from './checkout';
 import { Git, joinZ, type RawPath } from './git';
 
 type ObjectType = 'blob' | 'tree' | 'commit';
+
+/** How many objects `read` takes straight from their files. Past that, one process is quicker and blocks less. */
+const MOST_LOOSE = 32;
 
 /**
  * Fanout's own repository for one checkout. It borrows the user's objects and stores raw bytes. Its layout,
@@ -88,11 +91,25 @@ export class Shadow {
 
   /** The content of each object. */
   async read(ids: string[]): Promise<Map<string, Buffer>> {
-    const unique = [...new Set(ids)];
-    return new Map((await this.objects(unique)).map((object, index) => {
-      if (!object) throw new Error(`The git object ${unique[index]} is missing.`);
-      return [unique[index] as string, object.body];
-    }));
+    const bodies = new Map([...new Set(ids)].map((id, index) => [id, index < MOST_LOOSE ? this.loose(id)?.body : undefined]));
+    const rest = [...bodies.keys()].filter((id) => !bodies.get(id));
+    for (const [index, object] of (await this.objects(rest)).entries()) {
+      if (!object) throw new Error(`The git object ${rest[index]} is missing.`);
+      bodies.set(rest[index] as string, object.body);
+    }
+    return bodies as Map<string, Buffer>;
+  }
+
+  /** A small object that was stored here lately, read without a process. */
+  loose(id: string): { type: string; body: Buffer } | undefined {
+    try {
+      if ((fs.statSync(this.fileOf(id), { throwIfNoEntry: false })?.size ?? Infinity) > 65_536) return undefined;
+      const bytes = inflateSync(fs.readFileSync(this.fileOf(id)), { maxOutputLength: 1_000_000 });
+      return { type: bytes.toString('latin1', 0, bytes.indexOf(32)), body: bytes.subarray(bytes.indexOf(0) + 1) };
+    } catch {
+      // Git reads what is larger, and says what is wrong with what is damaged.
+      return undefined;
+    }
   }
 
   /** The tree object at each of these paths in `tree`, or undefined where there is no folder. Siblings ask for the same ones, so they are remembered. */

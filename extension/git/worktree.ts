@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { ifPresent, readText, removeTree, replaceFile, setMarker, walk } from '../store/files';
 import { pause } from '../system/pace';
-import { Git, isWithin, onDisk, type RawPath, toText } from './git';
+import { Git, isWithin, onDisk, type RawPath, toRaw, toText } from './git';
 import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
 import { fingerprint, type Supplies } from './supplies';
@@ -54,6 +54,8 @@ export class Worktree {
   private pristine?: string;
   /** What its changes are measured from, and the commit of that. */
   private base?: { tree: string; commit: string };
+  /** The files that were changed or new at the last save. */
+  private listed = new Set<RawPath>();
 
   constructor(private readonly shadow: Shadow, readonly slot: string) {
     this.root = path.join(slot, 'tree');
@@ -111,6 +113,7 @@ export class Worktree {
   /** Git in it now shows changes against `base`, on top of the user's history, and so does `save`. */
   measureFrom(base: string, head?: string): void {
     this.base = { tree: base, commit: this.shadow.commit(base, head, 'Snapshot of the checkout') };
+    this.listed.clear();
     this.pristine = undefined;
     setMarker(path.join(this.gitFolder, 'HEAD'), `${this.base.commit}\n`);
   }
@@ -133,11 +136,14 @@ export class Worktree {
 
   /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
   async save({ paths: written, complete }: Written = { paths: [], complete: false }): Promise<{ tree: string; ignored: string[] }> {
-    let status = await this.scan(complete && written.length <= MOST_PATHSPECS ? written : []);
+    // Git need not be asked again about files that it has listed as work, unless its rules have changed.
+    const listed = complete && written.length > 0 && written.every((file) => this.listed.has(toRaw(file)) && !/\.gitignore$/i.test(file));
+    let status = listed ? { changed: [...this.listed], untracked: [], deleted: [], ignored: [] } : await this.scan(complete && written.length <= MOST_PATHSPECS ? written : []);
     // Git does not look inside a folder that has a repository of its own.
     for (let nested; (nested = status.untracked.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
     }
+    this.listed = new Set([...status.changed, ...status.untracked]);
     const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
     for (const raw of [...status.changed, ...status.untracked]) {
       edits.push({ raw, after: await this.entryOf(raw) });
