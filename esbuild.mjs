@@ -18,6 +18,15 @@ const sharedRequire = {
   })),
 };
 
+/** BullMQ's other back ends are never used, and msgpackr's entry for Node would look for a native module. */
+const redisOnly = {
+  name: 'bullmq-redis-only',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(pg|@valkey\/valkey-glide)$/ }, () => ({ external: true }));
+    bundler.onResolve({ filter: /^msgpackr$/ }, () => ({ path: path.resolve('node_modules/msgpackr/index.js') }));
+  },
+};
+
 const { outputFiles } = await build({
   entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
   outdir: 'dist',
@@ -32,7 +41,7 @@ const { outputFiles } = await build({
   external: ['vscode', '@vscode/ripgrep'],
   // zod probes `navigator`, which the extension host reports as a migration error.
   define: { navigator: 'undefined' },
-  plugins: [englishOnly, sharedRequire],
+  plugins: [englishOnly, sharedRequire, redisOnly],
   sourcemap: 'inline',
   sourcesContent: false,
   write: false,

@@ -14,8 +14,9 @@ const layers = {
   git: ['protocol', 'store'],
   agent: ['protocol', 'models', 'tools'],
   acp: ['protocol', 'models', 'tools', 'agent'],
-  team: ['protocol', 'models', 'tools', 'store', 'git', 'agent', 'acp'],
-  cli: ['protocol', 'models', 'store', 'team'],
+  remote: ['protocol', 'tools', 'store', 'git'],
+  team: ['protocol', 'models', 'tools', 'store', 'git', 'agent', 'acp', 'remote'],
+  cli: ['protocol', 'models', 'store', 'team', 'remote'],
   editor: ['protocol', 'models', 'team'],
 };
 

@@ -24,12 +24,13 @@ const COMMANDS = {
   setup: { options: ['--dry-run'], most: 0 },
   clean: { options: ['--dry-run', '--unlanded'], most: 0 },
   demo: { options: ['--json'], most: 0 },
+  worker: { options: ['--url', '--ca', '--name', '--concurrency', '--no-sandbox'], most: 0 },
   help: { options: [], most: 1 },
   version: { options: [], most: 0 },
 } satisfies Record<string, { options: string[]; most: number }>;
 export type CommandName = keyof typeof COMMANDS;
 
-const SWITCHES = ['--yes', '--json', '--dry-run', '--unlanded', '--export'];
+const SWITCHES = ['--yes', '--json', '--dry-run', '--unlanded', '--export', '--no-sandbox'];
 
 export interface Invocation {
   command: CommandName;
@@ -44,7 +45,8 @@ export interface Invocation {
   late: string[];
 }
 
-const usage = (message: string) => new Problem('usage', `${message} See "fanout --help".`);
+/** A misplaced argument may be a Redis address with its password. */
+const usage = (message: string) => new Problem('usage', `${message.replace(/(rediss?:\/\/)\S*/gi, '$1…"')} See "fanout --help".`);
 
 export function parseArguments(argv: string[]): Invocation {
   const [first = 'help', ...rest] = argv;
@@ -69,6 +71,7 @@ export function parseArguments(argv: string[]): Invocation {
     } else if (command === 'run' && /^--?[\w-]+(=\S*)?$/.test(word) && word !== '--') invocation.words.push(word);
     else if (command === 'run') {
       invocation.late = word === '--' ? [] : rest.filter((later) => options.includes(later));
+      if (rest.some((later) => /^(--set=)?workers\.url=\S*@/i.test(later))) throw usage('workers.url comes after the start of the brief, which would send its password to the model. Put options first.');
       invocation.words.push(word, ...rest.splice(0));
     } else if (word === '--') invocation.words.push(...rest.splice(0));
     else if (word.startsWith('-')) throw usage(`Unknown option "${word}" for "fanout ${command}".`);
@@ -83,6 +86,8 @@ function applyOption(invocation: Invocation, option: string, value: string): voi
   const { settings } = invocation;
   if (option === '--model') Object.assign(settings, { model: value, pinModel: true });
   else if (option === '--base-url') settings.baseUrl = value;
+  else if (option === '--url') settings['workers.url'] = value;
+  else if (option === '--ca') settings['workers.ca'] = value;
   else if (option === '--mode') {
     if (!MODES.includes(value as Mode)) throw usage(`Unknown mode "${value}". The modes are: ${MODES.join(', ')}.`);
     invocation.mode = value as Mode;

@@ -9,7 +9,7 @@ import { print, printJson, tell } from './terminal';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 };
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Sends a command, and shows progress and asks questions until nothing is running. Returns whether the user interrupted it. */
 export async function attend(session: Session, command: Command, { switches }: Invocation): Promise<boolean> {

@@ -124,6 +124,8 @@ export const handlers: Record<CommandName, Handler> = {
 
   ...storedHandlers,
 
+  worker: async (_, invocation) => (await import('./worker')).serve(invocation),
+
   help() {
     print(help.trimEnd());
     return EXIT.ok;

@@ -8,6 +8,10 @@ import { readSettingsFile } from '../team/settings';
 
 export const MEDIA = path.join(__dirname, '..', 'media');
 
+/** Taken out of the environment, so that no process that Fanout starts inherits it. */
+const workersUrl = process.env.FANOUT_WORKERS_URL || undefined;
+delete process.env.FANOUT_WORKERS_URL;
+
 /** The terminal's side of a session: settings from `config.json` in the state folder and from options, keys from the environment. */
 export function terminalHost(folder: string, overrides: Record<string, unknown>): Host {
   const home = stateHome(process.env);
@@ -18,7 +22,7 @@ export function terminalHost(folder: string, overrides: Record<string, unknown>)
     userHome: os.homedir(),
     carriesSettings: true,
     nudgeDelayMs: 0,
-    settings: () => ({ user: readSettingsFile(path.join(home, 'config.json')), overrides: { source: 'The command line', values: overrides } }),
+    settings: () => ({ user: readSettingsFile(path.join(home, 'config.json')), overrides: { source: 'The command line', values: { 'workers.url': workersUrl, ...overrides } } }),
     async model({ model, baseUrl }) {
       if (!model) throw new Problem('no-model', `No model is chosen. Pass --model <provider>/<id>, where the provider is one of: ${Object.keys(providers).join(', ')}.`);
       const { provider, id } = parseModelName(model);

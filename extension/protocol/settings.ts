@@ -10,7 +10,7 @@ const command = z.preprocess((value) => (typeof value === 'boolean' ? String(val
 const choice = <const T extends readonly [string, ...string[]]>(...values: T) =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(values));
 
-const isRedisUrl = (text: string) => !text || (/^rediss?:\/\/([^/?#]*@)?[^/?#@]+(\/\d*)?$/.test(text) && URL.canParse(text));
+const isRedisUrl = (text: string) => !text || (/^rediss?:\/\/([^/?#]*@)?[^/?#@]+(\/\d*)?$/.test(text) && !/%(?![0-9a-f]{2})/i.test(text) && URL.canParse(text));
 
 export const Tier = z.enum(['fast', 'standard', 'strong']);
 export type Tier = z.infer<typeof Tier>;

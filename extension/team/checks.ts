@@ -71,6 +71,13 @@ export class Checks {
     }
   }
 
+  /** Whether the project's command may run, by the questions that `run` would ask. */
+  async allows(place: Place, command: string, signal: AbortSignal, network: boolean): Promise<boolean> {
+    const { sandbox, verifyTimeoutMs } = this.team.settings;
+    const shell = new Shell({ sandbox, ask: (question, cancel) => unlessAborted(this.askOnce(question, command), cancel) });
+    return shell.allows({ command, place, readOnly: false, timeoutMs: verifyTimeoutMs, network, signal }).finally(() => shell.close());
+  }
+
   private askOnce(question: Ask, command: string): Promise<Answer> {
     const key = `${question.kind} ${command}`;
     const answer = this.answers.get(key) ?? this.team.approvals.ask(LEAD, { ...question, remember: question.remember ?? [command] }, this.team.signal);

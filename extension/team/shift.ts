@@ -46,6 +46,7 @@ export class Shift {
     this.closing = true;
     const steps: (() => unknown)[] = [
       () => team.unfit(),
+      () => team.workers.close(),
       () => repository.pool.cool(),
       () => salvage(repository, ledger, { spareLive: true }),
       () => {

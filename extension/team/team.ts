@@ -18,6 +18,7 @@ import type { Ledger } from './ledger';
 import { MergeQueue } from './merge-queue';
 import { Outfit } from './outfit';
 import { SharedBoard } from './shared-board';
+import { Workers } from './workers';
 
 /** What a session remembers from one message to the next, so as not to repeat itself. */
 export interface Memo {
@@ -34,6 +35,7 @@ export class Team {
   readonly queue = new MergeQueue(this);
   readonly board = new Board(this);
   readonly crew = new Crew(this);
+  readonly workers = new Workers(this);
   readonly cards: SharedBoard;
   /** Aborts when the lead's turn ends, for whatever waits on the lead. */
   leading = new Scope();

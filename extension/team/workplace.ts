@@ -34,7 +34,7 @@ export function checkoutPlace(team: Team): Place {
   for (const folder of [temp, cache]) fs.mkdirSync(folder, { recursive: true });
   const gitFolders = [...new Set([checkout.commonFolder, checkout.gitFolder, ...repository.shadow.borrowed.slice(1)])];
   const guarded = sensitivePaths(team).map((file) => path.resolve(checkout.root, file)).filter((file) => ifPresent(() => fs.realpathSync.native(file)) === file);
-  return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, guarded, prepare: () => Promise.resolve() };
+  return { root: checkout.root, checkout: checkout.root, home, temp, cache, gitFolders, guarded, secrets: team.workers.secrets, prepare: () => Promise.resolve() };
 }
 
 /** What a worktree holds: a tree, the one that its changes are measured from, and the ignored paths that were written there. */
@@ -44,10 +44,10 @@ export interface Holding {
   ignored: string[];
 }
 
-/** Who works in a worktree. */
+/** Who works in a worktree. Only a tenant's commands may go to remote workers. */
 interface Tenant {
   agent: string;
-  holding(): Promise<Holding>;
+  holding: () => Promise<Holding>;
   /** Changes in it that have not landed. */
   incoming?: FileChange[];
 }
@@ -56,14 +56,15 @@ interface Tenant {
 export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSignal, setupFailed: (output: string) => void, tenant?: Tenant): Place {
   const { checkout, home, shadow } = team.repository;
   const { root, temp, cache } = worktree;
-  const bare: Place = { root, checkout: checkout.root, home, temp, cache, gitFolders: [worktree.gitFolder, shadow.folder, ...shadow.borrowed], prepare: () => Promise.resolve() };
+  const bare: Place = { root, checkout: checkout.root, home, temp, cache, gitFolders: [worktree.gitFolder, shadow.folder, ...shadow.borrowed], secrets: team.workers.secrets, prepare: () => Promise.resolve() };
   let supplied: Promise<void> | undefined;
   let prepared: Promise<void> | undefined;
   const supply = () => (supplied ??= team.supplies().then((supplies) => worktree.supply(supplies)));
 
+  const setup = () => team.settings.setup || installersFor([...team.state.landings.flatMap(({ files }) => files), ...(tenant?.incoming ?? [])]).join(' && ');
   const setUp = async () => {
     await supply();
-    const command = team.settings.setup || installersFor([...team.state.landings.flatMap(({ files }) => files), ...(tenant?.incoming ?? [])]).join(' && ');
+    const command = setup();
     if (!command) return;
     await worktree.setUp(async () => {
       const result = await team.checks.setUp(bare, command, signal);
@@ -71,7 +72,7 @@ export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSigna
     });
   };
 
-  return {
+  const place: Place = {
     ...bare,
     prepare: async (file) => {
       if (file === undefined) return (prepared ??= setUp());
@@ -80,4 +81,6 @@ export function worktreePlace(team: Team, worktree: Worktree, signal: AbortSigna
       if ((await (await team.supplies()).list()).some((folder) => isWithin(file, folder))) await supply();
     },
   };
+  if (!tenant) return place;
+  return team.workers.extend({ ...tenant, place, setup, allowsSetup: (command, network, cancel) => team.checks.allows(bare, command, cancel, network) });
 }

@@ -62,7 +62,7 @@ export type CommandResult =
   | { is: 'refused'; reason: string };
 
 /** Leaves room in a tool result for hints and the exit status. */
-const OUTPUT_LIMIT = RESULT_LIMIT - 1000;
+export const OUTPUT_LIMIT = RESULT_LIMIT - 1000;
 
 /** A command that may run. */
 interface Approved {

@@ -6,9 +6,9 @@ import { gitEnvironment } from './project';
 export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.js');
 
 /** Runs the built CLI in a project. Await it for the result, or use `child` to signal it. */
-export function fanout(project, args, { env = {}, cwd = project.root } = {}) {
+export function fanout(project, args, { env = {}, cwd = project.root, cli = CLI } = {}) {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/_API_KEY$|^npm_/.test(name)));
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...inherited, ...gitEnvironment, FANOUT_HOME: project.home, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [cli, ...args], { cwd, env: { ...inherited, ...gitEnvironment, FANOUT_HOME: project.home, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
