@@ -43,6 +43,8 @@ export interface ServerOptions {
 export class Server {
   private readonly stopping = new AbortController();
   private readonly tasks = new Map<Task, Promise<unknown>>();
+  /** Ended for the worker's own reasons, so their homes may still want them. */
+  private readonly interrupted = new WeakSet<Task>();
   private readonly depots = new Map<string, Promise<Depot>>();
   private readonly slots: Slots;
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -127,7 +129,7 @@ export class Server {
     const done = this.perform(task);
     this.tasks.set(task, done);
     const ended = await done.finally(() => this.tasks.delete(task));
-    if (!ended && signal.aborted) await handBack();
+    if (!ended && this.interrupted.has(task)) await handBack();
   }
 
   /** False if it was cancelled. */
@@ -197,7 +199,10 @@ export class Server {
   }
 
   private cancelAll(): void {
-    for (const task of this.tasks.keys()) task.cancel();
+    for (const task of this.tasks.keys()) {
+      this.interrupted.add(task);
+      task.cancel();
+    }
   }
 }
 
