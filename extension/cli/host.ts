@@ -29,6 +29,7 @@ export function terminalHost(folder: string, overrides: Record<string, unknown>)
       if (provider === 'vscode') throw new Problem('no-model', `The vscode provider works only in the editor. Pass --model with one of: ${Object.keys(providers).join(', ')}.`);
       return httpModel({ provider, id, baseUrl, key: process.env[providers[provider].keyVariable] });
     },
-    ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
+    // The package has no binary for some platforms, where one on the PATH serves.
+    ripgrep: () => import('@vscode/ripgrep').then(({ rgPath }) => rgPath, () => 'rg'),
   };
 }
