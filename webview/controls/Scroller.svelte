@@ -37,8 +37,11 @@
     const timer = setTimeout(() => (returning = false), RETURN_MS);
 
     const observer = new ResizeObserver(() => {
-      if (position.atEnd) area.scrollTop = area.scrollHeight;
-      else if (returning) {
+      if (position.atEnd) {
+        area.scrollTop = area.scrollHeight;
+        // A view that is still filling in ends higher up than it was left, which is no move by the reader.
+        position.top = area.scrollTop;
+      } else if (returning) {
         area.scrollTop = position.top;
         returning = area.scrollTop < position.top - 1;
       }

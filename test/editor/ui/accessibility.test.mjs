@@ -12,6 +12,7 @@ describe('every state of the panel', () => {
       const found = [];
       const window = await tour(open, theme, async (state, { panel, editorPanel }) => {
         for (const frame of [panel, editorPanel]) found.push(...(await violationsIn(frame)).map((line) => `${state}: ${line}`));
+        if (state === 'done') assert.equal(await panel.getByRole('button', { name: 'Go to the End' }).count(), 0);
       });
       assert.deepEqual(found, []);
       const [shown, themed] = await window.panel.locator('vscode-button[appearance="secondary"]').first().evaluate((button) => {
