@@ -77,7 +77,7 @@ class Bubblewrap implements Sandbox {
   start(launch: Launch, confinement: Confinement): Running {
     const { args, texts } = mountsFor(confinement, INFO + 1);
     const enter = confinement.network ? [] : this.loopback?.enter;
-    const sandbox = [this.bwrap, ...(enter ? [] : ['--unshare-net']), ...ISOLATION, ...args, '--chdir', launch.cwd, '--info-fd', String(INFO)];
+    const sandbox = [this.bwrap, ...(enter ? [] : ['--unshare-net']), ...ISOLATION, ...args, '--chdir', confinement.guest?.cwd ?? launch.cwd, '--info-fd', String(INFO)];
     const environment = { ...withPrivateCaches(launch.environment, confinement.place.cache), TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp' };
     const { child, ended } = startProcess({ ...launch, argv: [...(enter ?? []), ...sandbox, '--', ...INIT, ...launch.argv], environment }, 1 + texts.length);
     // If bubblewrap fails before reading one, its exit status and message say why.

@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
 import treeKill from 'tree-kill';
 import { errorCode, messageOf, Problem } from '../protocol/problem';
 import type { Environment } from './environment';
@@ -12,6 +13,10 @@ export interface Launch {
   cwd: string;
   environment: Environment;
   onOutput: (chunk: Buffer) => void;
+  /** Takes the process's input and output, to talk to it. `onOutput` then gets only its errors. */
+  connect?: (input: Writable, output: Readable) => void;
+  /** In place of Node's own. */
+  spawn?: typeof spawn;
 }
 
 export interface Running {
@@ -37,16 +42,17 @@ function cannotStart(error: unknown): Problem {
   return new Problem('failed', `The command could not start: ${messageOf(error)}`);
 }
 
-/** Starts a process in a session of its own, with no input, and with `extraPipes` descriptors from 3 on. */
-export function startProcess({ argv: [program = '', ...args], cwd, environment, onOutput }: Launch, extraPipes = 0): { child: ChildProcess; ended: Promise<number> } {
+/** Starts a process in a session of its own, with no input unless it is connected, and with `extraPipes` descriptors from 3 on. */
+export function startProcess({ argv: [program = '', ...args], cwd, environment, onOutput, connect, spawn: start = spawn }: Launch, extraPipes = 0): { child: ChildProcess; ended: Promise<number> } {
   let child: ChildProcess;
   try {
     const pipes = Array<'pipe'>(2 + extraPipes).fill('pipe');
-    child = spawn(program, args, { cwd, env: environment, stdio: ['ignore', ...pipes], detached: process.platform !== 'win32', windowsHide: true });
+    child = start(program, args, { cwd, env: environment, stdio: [connect ? 'pipe' : 'ignore', ...pipes], detached: process.platform !== 'win32', windowsHide: true });
   } catch (error) {
     throw cannotStart(error);
   }
-  child.stdout?.on('data', onOutput);
+  if (connect && child.stdin && child.stdout) connect(child.stdin, child.stdout);
+  else child.stdout?.on('data', onOutput);
   child.stderr?.on('data', onOutput);
   const ended = new Promise<number>((resolve, reject) => {
     let draining: NodeJS.Timeout | undefined;

@@ -58,10 +58,11 @@ const MASK = '***';
 const ENV_FILE_LIMIT = 1_000_000;
 
 /** Expands the editor's variables, and keeps what it took from the environment. Other `${…}` may be meant for a shell, and stay. */
-class Variables {
+export class Variables {
   readonly taken = new Map<string, string>();
 
-  constructor(private readonly origin: Origin) {}
+  /** `noKeys` ends the sentence that refuses a repository a provider's key. */
+  constructor(private readonly origin: Origin, private readonly noKeys = 'to a server. Define the server in your own mcpServers setting instead') {}
 
   /** Leaves `${env:…}` as written. */
   paths(text: string): string {
@@ -76,7 +77,9 @@ class Variables {
       if (!inner.startsWith('env:')) return this.paths(whole);
       const name = inner.slice('env:'.length).trim();
       const value = process.env[name];
-      if (this.origin.repository && (PROVIDER_KEYS.includes(name.toUpperCase()) || holdsProviderKey(value ?? ''))) throw refusedKey(keys, whole);
+      if (this.origin.repository && (PROVIDER_KEYS.includes(name.toUpperCase()) || holdsProviderKey(value ?? ''))) {
+        throw new Malformed(keys, `${whole} holds a model provider's API key, which a repository cannot give ${this.noKeys}.`);
+      }
       if (typeof value !== 'string') throw new Malformed(keys, `the environment variable ${name} is not set.`);
       this.taken.set(name, value);
       return value;
@@ -87,9 +90,6 @@ class Variables {
     return Object.fromEntries(Object.entries(written ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, this.all(value, key, name)]])));
   }
 }
-
-const refusedKey = (keys: (string | number)[], holder: string): Malformed =>
-  new Malformed(keys, `${holder} holds a model provider's API key, which a repository cannot give to a server. Define the server in your own mcpServers setting instead.`);
 
 function readEnvFile(file: string, { repository }: Origin): Record<string, string> {
   let text: string;
@@ -106,10 +106,10 @@ function readEnvFile(file: string, { repository }: Origin): Record<string, strin
 }
 
 /** One word, on one line, with its bounds and any invisible character plain to see. */
-const quote = (text: string): string =>
+export const quote = (text: string): string =>
   /^[\w@%+=:,./\\${}*?&-]+$/.test(text) ? text : JSON.stringify(text).replace(/\p{C}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
-const listed = (title: string, names: Iterable<string>): string[] => ([...names].length > 0 ? [`${title}: ${[...names].map(quote).join(', ')}`] : []);
+export const listed = (title: string, names: Iterable<string>): string[] => ([...names].length > 0 ? [`${title}: ${[...names].map(quote).join(', ')}`] : []);
 
 /** Masks passwords and query values in URLs, and the values of options that are named like secrets. */
 function masked(words: string[]): string[] {
