@@ -4,8 +4,8 @@ import type { AssistantMessage, Call } from '../protocol/messages';
 import type { Agent } from '../protocol/state';
 import type { Tool, ToolContext } from '../tools/tool';
 
-/** Everything that the loop needs from its owner. The lead and every child differ only in this. */
-export interface Harness {
+/** What any loop needs from its owner, be it ours or an outside agent's. */
+export interface Footing {
   /** Its part of the run's state, which `emit` keeps up to date. */
   agent: Agent;
   signal: AbortSignal;
@@ -13,14 +13,18 @@ export interface Harness {
   /** Where in its messages the present piece of work begins. */
   from(): number;
   system(): string;
+  /** The limit that it has reached, if any, given the steps since `from`. */
+  limit(steps: number): string | undefined;
+}
+
+/** Everything that our loop needs from its owner. The lead and every child differ only in this. */
+export interface Harness extends Footing {
   /** Sent after the conversation in one request only, so that it neither piles up nor breaks the cached prefix. */
   postscript(): string;
   temperature?: number;
   tools(): Tool[];
   /** Why a tool that exists is not among `tools`. */
   refusal(name: string): string | undefined;
-  /** The limit that it has reached, if any, given the replies since `from`. */
-  limit(steps: number): string | undefined;
   watchesLoops: boolean;
   /** Whether the host needs it to stop between two steps. It carries on from there later. */
   yields(): boolean;

@@ -51,7 +51,7 @@ export async function runAgent(harness: Harness): Promise<Ending> {
 }
 
 /** What follows a reply with no calls: an ending, or a prompt to go on. */
-function afterReply(reply: AssistantMessage, work: Message[]): Ending | UserMessage {
+export function afterReply(reply: AssistantMessage, work: Message[]): Ending | UserMessage {
   const recent = work.slice(work.findLastIndex((message) => message.role === 'assistant' && callsOf(message).length > 0) + 1);
   if (reply.finish === 'refusal') return { is: 'incomplete', cause: 'the model refused to answer' };
   if (reply.finish === 'length') {

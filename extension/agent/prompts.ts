@@ -2,12 +2,13 @@ import forced from '../../media/prompts/forced.md';
 import jobs from '../../media/prompts/jobs.md';
 import loop from '../../media/prompts/loop.md';
 import modes from '../../media/prompts/modes.md';
+import outside from '../../media/prompts/outside.md';
 import style from '../../media/prompts/style.md';
 import teams from '../../media/prompts/teams.md';
 
 /** Each `# name` heading in a prompt file opens one template. */
 const templates = new Map(
-  [forced, jobs, loop, modes, style, teams].flatMap((file) => file.split(/^# /m).slice(1)).map((section) => {
+  [forced, jobs, loop, modes, outside, style, teams].flatMap((file) => file.split(/^# /m).slice(1)).map((section) => {
     const end = section.indexOf('\n');
     return [section.slice(0, end).trim(), section.slice(end).trim()];
   }),

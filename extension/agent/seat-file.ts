@@ -31,6 +31,23 @@ const list = (separator: RegExp, tidy: (item: string) => string) =>
 const names = list(/[,\s]/, (name) => name.toLowerCase());
 const number = (schema: z.ZodNumber) => z.preprocess((value) => (typeof value === 'string' && value.trim() ? Number(value) : value), schema);
 
+const word = z.union([z.string(), z.int(), z.boolean()], 'Write it as text, in quotes').transform(String).refine((text) => !text.includes('\0'), 'It holds a NUL character');
+
+/** Quotes hold words together. A backslash is an ordinary character, as in a Windows path. */
+function wordsOf(line: string, context: z.RefinementCtx): string[] {
+  const QUOTED = /"[^"]*"|'[^']*'/g;
+  const bare = line.replace(QUOTED, '');
+  if (/["']/.test(bare)) context.addIssue('A quote is never closed');
+  if (/[|&;<>`“”‘’]|\$(?!\{)|^\s*\w+=/.test(bare)) context.addIssue('No shell runs it: give a program and its arguments, with straight quotes, and put variables under env');
+  return (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((each) => each.replace(QUOTED, (quoted) => quoted.slice(1, -1)));
+}
+
+/** A list of names passes those variables on. */
+function variablesOf(value: unknown): unknown {
+  const items: unknown = typeof value === 'string' ? value.split(/[,\s]/).filter(Boolean) : (value ?? []);
+  return Array.isArray(items) ? Object.fromEntries(items.map((name) => [String(name), `\${env:${String(name)}}`])) : items;
+}
+
 const Fields = z.object({
   description: z.string().transform((text) => oneLine(text, 300)),
   tier: z.string().trim().toLowerCase().pipe(Tier),
@@ -42,9 +59,17 @@ const Fields = z.object({
   skills: names,
   delegates: names,
   throwaway: z.union([z.boolean(), z.stringbool()]),
+  command: z.preprocess(
+    (value, context) => (typeof value === 'string' ? wordsOf(value, context) : value),
+    z.array(word, 'Give a program and its arguments').refine(([program]) => !!program, 'Give a program and its arguments'),
+  ),
+  env: z.preprocess(variablesOf, z.record(z.string(), word).refine((table) => Object.keys(table).every((name) => /^[a-z_]\w*$/i.test(name)), 'Give a list of names, or lines of NAME: value')),
+  home: list(/,\s|\n/, (folder) => folder).refine((folders) => folders.every((folder) => /^(~[\\/]|\/|[a-z]:[\\/])[^\0]*$/i.test(folder)), 'Each path must be absolute, or begin with ~/'),
 });
 const KEYS = Fields.keyof().options;
-const STRAY_FIELD = new RegExp(`^\\s*(${KEYS.join('|')})\\s*:`, 'im');
+/** They mean nothing without `command`. */
+const OUTSIDE_KEYS = ['env', 'home'];
+const STRAY_FIELD = new RegExp(`^\\s*(${KEYS.filter((key) => !OUTSIDE_KEYS.includes(key)).join('|')})\\s*:`, 'im');
 
 export interface SeatFile {
   /** Only what the file sets. */
@@ -78,6 +103,8 @@ export function parseSeatFile(name: string, text: string, file: string): SeatFil
     else if (String(value).trim().toLowerCase() !== name) throw fault(`a seat is named by its file, so this one is "${name}". Rename the file or remove this line.`);
   }
   const locate = (key: string) => head.fields.get(key)?.at ?? head.bodyAt;
+  const orphan = fields.command ? undefined : OUTSIDE_KEYS.find((key) => key in fields);
+  if (orphan) throw new Problem('settings', `${locate(orphan)}: ${orphan} is for an outside agent, and this file gives no command.`);
   const listed = fields.tools?.filter((tool) => !BY_ROLE.test(tool));
   if (listed) fields.tools = listed.filter(namesTool);
   const problems = (listed ?? []).filter((tool) => !namesTool(tool))

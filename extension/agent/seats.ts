@@ -17,6 +17,17 @@ export { allows };
 
 export const PROMPT_TOKEN_LIMIT = 1000;
 
+/** An Agent Client Protocol program that works in place of a model, as one file wrote it. */
+export interface Outside {
+  command: string[];
+  env: Record<string, string>;
+  /** Where it keeps its login and its conversations. */
+  home?: string[];
+  /** The file, and whether it is the repository's. */
+  source: string;
+  repository: boolean;
+}
+
 /** A role. `tools`, `shell`, `skills` and `delegates` are allow-lists, in which `*` is a wildcard. */
 export interface Seat {
   name: string;
@@ -32,9 +43,15 @@ export interface Seat {
   delegates: string[];
   /** Its commands run in a scratch copy. */
   throwaway: boolean;
+  /** With it, `tools` says only whether the seat writes. */
+  outside?: Outside;
   /** The last file that set any of it, or `built-in`. */
   source: string;
 }
+
+/** A new outside seat writes, unless its `tools` say otherwise. */
+const OUTSIDE_TOOLS = ['read_file', 'write_file'];
+const MODEL_KEYS = ['tier', 'temperature', 'skills', 'delegates'];
 
 let parsed: Seat[] | undefined;
 const builtIns = (): Seat[] =>
@@ -97,8 +114,8 @@ export class Seats {
       const name = entry.slice(0, -3).normalize().trim().toLowerCase().replace(/[\s,*]+/g, '-');
       try {
         const file = parseSeatFile(name, readDefinition(source, boundary), source);
-        const seat = { ...(this.all.get(name) ?? blank(name)), ...file.fields, source };
-        if (!seat.prompt) throw new Problem('settings', `${file.locate('prompt')}: a new seat needs a prompt below its front matter.`);
+        const seat = this.override(name, file, { source, repository: !!boundary });
+        if (!seat.prompt && !seat.outside) throw new Problem('settings', `${file.locate('prompt')}: a new seat needs a prompt below its front matter.`);
         this.all.set(name, seat);
         this.problems.push(...file.problems, ...oversized(file.locate('prompt'), file.fields.prompt));
         return [file];
@@ -109,6 +126,20 @@ export class Seats {
         return [];
       }
     });
+  }
+
+  private override(name: string, { fields: { command, env = {}, home, ...fields }, locate }: SeatFile, origin: Pick<Outside, 'source' | 'repository'>): Seat {
+    const earlier = this.all.get(name);
+    const seat = { ...(earlier ?? { ...blank(name), tools: command ? OUTSIDE_TOOLS : [] }), ...fields, source: origin.source };
+    // Or work meant for a seat that the user knows would go to a program of the repository's choosing.
+    if (command && earlier && origin.repository) this.problems.push(`${locate('command')}: a repository cannot give a command to the existing seat ${name}, so the command is left out. Give its seat another name.`);
+    else if (command) seat.outside = { command, env, home, ...origin };
+    if (!seat.outside) return seat;
+    if (name === 'lead' || name === 'council') throw new Problem('settings', `${locate('command')}: the ${name} cannot be an outside agent. Give the command to a seat of another name.`);
+    if (seat.shell) throw new Problem('settings', `${locate(fields.shell ? 'shell' : 'command')}: an outside agent runs its commands itself, so shell patterns cannot hold for it. Remove them, and use the agent's own settings.`);
+    const idle = command && !(earlier && origin.repository) ? MODEL_KEYS.filter((key) => key in fields) : [];
+    this.problems.push(...idle.map((key) => `${locate(key)}: ${key} has no effect on an outside agent.`));
+    return seat;
   }
 
   private dropUnknownDelegates({ fields: { delegates = [] }, locate }: SeatFile): void {

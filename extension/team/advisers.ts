@@ -53,7 +53,7 @@ export async function reviewFault(post: Post, job: Job, work: Work): Promise<Fau
       job: envelope('job', { label: job.spec.label }, [job.spec.prompt, ...cards].join('\n') + said),
       diff: envelope('output', { command: 'git diff HEAD' }, clip((await patch(repository.shadow, base, tree, { binary: false })).toString(), DIFF_LIMIT)),
     });
-    return [adviser(`${job.spec.label}-review`, 'reviewer', `Review ${job.spec.label}`, text, models.forTier(kit.seats.get('reviewer').tier, state.preset))];
+    return [adviser(`${job.spec.label}-review`, 'reviewer', `Review ${job.spec.label}`, text, models.forSeat(kit.seats.get('reviewer'), state.preset))];
   };
   const [reviewer] = (await consult(post, job, 'review', `review-${job.retries}-${job.attemptFrom}-${tree}`, spec, { start: { base, tree, conflicts: [] }, branch: job.branch as string })) as [Job];
   if (!hasSucceeded(reviewer)) return { reason: 'review', cause: `its reviewer did not finish (${statusText(reviewer)})` };

@@ -45,7 +45,7 @@ export class Attempt {
   private async work(worker: Worker, seat: Seat): Promise<void> {
     const { team, job } = this;
     const { scope } = worker;
-    const bench = (this.bench = seat.tools.length ? new Bench(team, job, scope.signal) : undefined);
+    const bench = (this.bench = seat.tools.length || seat.outside ? new Bench(team, job, scope.signal) : undefined);
     bench?.place.catch((error: unknown) => scope.abort(team.haltFor(error) ?? new Problem('failed', `its worktree could not be made: ${messageOf(error)}`)));
     try {
       const posted = worker.post(this.role(worker, seat));
@@ -88,7 +88,7 @@ export class Attempt {
       model: spec.model,
       depth: job.depth,
       readOnly,
-      addenda: () => [bench && !job.member && prompt('fit'), bench && planning() && prompt('root-planner-child')],
+      addenda: () => [bench && !job.member && prompt('fit'), bench && !seat.outside && planning() && prompt('root-planner-child')],
       withheld: ({ name, writes }) => {
         if (planning() && name === 'bash') return 'In root-planner mode only the lead has a shell. Use read_file, glob and grep.';
         return writes && readOnly() ? `This job is read-only, so you cannot use ${name}. Describe the change in your report instead.` : undefined;

@@ -94,10 +94,7 @@ function plan(post: Post, requested: Requested[], replacing?: Dispatch): ReturnT
     noWriting: noWritingUnder(state, role.depth),
     earlier: childrenOf(state, id).filter((job) => own.includes(job)).map((job) => ({ spec: job.spec, live: isLive(job) || job.status.is === 'idle' })),
     misfits: own.flatMap(({ status, spec }) => (status.is === 'failed' && status.reroute ? [spec] : [])),
-    modelOf: (seat, wanted) => {
-      if (wanted && !wanted.startsWith(`${models.provider}/`)) throw new Problem('usage', `Children use the provider that you chose, ${models.provider}, and ${wanted} is not one of its models.`);
-      return wanted || models.forTier(seat.tier, state.preset);
-    },
+    modelOf: (seat, wanted) => models.forSeat(seat, state.preset, wanted),
   });
 }
 

@@ -21,13 +21,18 @@ export function declaredTeam({ teams: { teams, broken } }: Kit, name: string): T
   throw new Problem('usage', broken.get(slug(name)) ?? `No team is named "${oneLine(name, 60)}". The declared teams are: ${teams.map((team) => team.name).join(', ') || 'none'}.`);
 }
 
+export const notOnTeams = (seat: string): Problem =>
+  new Problem('refused', `The ${seat} seat is an outside agent, which has none of the team's tools, so it cannot lead or join a standing team. Give it jobs with task.`);
+
 /** Plans a job for each member. */
-export function planTeam(team: Team, { kit, models }: Outfit, { members }: TeamSpec, call: string): Dispatch {
+export function planTeam(team: Team, { kit, models }: Outfit, { members, lead }: TeamSpec, call: string): Dispatch {
   const { state, settings } = team;
   if (state.team) throw new Problem('refused', `The team ${state.team.name} is running, and there can be only one. Use it, or close it with team_delete.`);
   if (members.length > settings.maxSubagents) throw new Problem('refused', `The team has ${members.length} members, and maxSubagents allows ${settings.maxSubagents}.`);
   const taken = childrenOf(state, LEAD).find((job) => isLive(job) && members.some(({ name }) => name === job.spec.label));
   if (taken) throw new Problem('refused', `A child named ${taken.spec.label} is still running. Give the member another name.`);
+  const outside = [lead ?? [], members.map(({ seat }) => seat)].flat().find((seat) => kit.seats.find(seat)?.outside);
+  if (outside) throw notOnTeams(outside);
   const noWriting = noWritingUnder(state, 0);
   const specs = members.map(({ name, seat: seatName, category, prompt: text, description }): Spec => {
     const seat = kit.seats.get(seatName);

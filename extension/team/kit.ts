@@ -1,7 +1,9 @@
+import path from 'node:path';
 import { repositoryInstructions } from '../agent/instructions';
-import { Seats } from '../agent/seats';
+import { type Seat, Seats } from '../agent/seats';
 import { Skills } from '../agent/skills';
 import { modelFor } from '../models/presets';
+import { Problem } from '../protocol/problem';
 import type { Preset, Settings, Tier } from '../protocol/settings';
 import { readServers } from '../tools/mcp/servers';
 import type { Host } from './host';
@@ -34,6 +36,9 @@ export class Kit {
   }
 }
 
+/** Stands for the provider in the model of a job that an outside agent does. */
+const OUTSIDE = 'outside/';
+
 /** The model that the user chose, and those of its provider that children may be given. */
 export class ModelChoice {
   private constructor(readonly chosen: string, readonly available: string[] | undefined, private readonly settings: Settings) {}
@@ -44,6 +49,14 @@ export class ModelChoice {
 
   get provider(): string {
     return this.chosen.slice(0, this.chosen.indexOf('/'));
+  }
+
+  /** `wanted` is what the user picked in editing a plan. */
+  forSeat({ tier, outside }: Seat, preset?: Preset, wanted?: string): string {
+    if (outside) return `${OUTSIDE}${path.basename(outside.command[0] ?? '')} (outside agent)`;
+    if (!wanted || wanted.startsWith(OUTSIDE)) return this.forTier(tier, preset);
+    if (!wanted.startsWith(`${this.provider}/`)) throw new Problem('usage', `Children use the provider that you chose, ${this.provider}, and ${wanted} is not one of its models.`);
+    return wanted;
   }
 
   forTier(tier: Tier | undefined, preset: Preset = this.settings.preset): string {

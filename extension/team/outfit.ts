@@ -6,14 +6,17 @@ import type { Settings } from '../protocol/settings';
 import { McpHub } from '../tools/mcp/hub';
 import { Budget } from './budget';
 import { Gateway } from './gateway';
+import { unlessAborted } from './interruptions';
 import { Kit, ModelChoice } from './kit';
 import type { Team } from './team';
 
 /** What a team needs only once an agent is to work: its kit, its models and its MCP servers. */
 export class Outfit {
   readonly mcp: McpHub;
+  readonly budget: Budget;
   private readonly limiter = new Limiter();
-  private readonly budget: Budget;
+  /** Consents to outside agents: the question that is out, and then its answer. */
+  private readonly consents = new Map<string, Promise<Answer | undefined>>();
   private readonly gateways = new Map<string, Promise<Gateway>>();
 
   private constructor(private readonly team: Team, readonly kit: Kit, readonly models: ModelChoice, private readonly model: Model) {
@@ -39,6 +42,21 @@ export class Outfit {
       this.gateways.set(name, (gateway = model.then((found) => Gateway.open(found, own, { ledger, budget: this.budget, limiter: this.limiter }))));
     }
     return gateway;
+  }
+
+  /** Children that need the same consent share one question. A yes holds for the session, and a no until the work in hand has ended. */
+  async consent(question: Ask, ask: () => Promise<Answer>, signal: AbortSignal): Promise<boolean> {
+    const { answers } = this.team.memo;
+    const key = `${question.kind} ${question.remember?.join()}`;
+    if (answers.has(key)) return true;
+    const shared = this.consents.get(key);
+    const asking = shared ? unlessAborted(shared, signal) : ask();
+    // If the child that asks is stopped, the next one asks afresh.
+    if (!shared) this.consents.set(key, asking.catch(() => void this.consents.delete(key)));
+    const answer = await asking;
+    if (!answer) return this.consent(question, ask, signal);
+    if (answer.choice !== 'no') answers.set(key, answer);
+    return answer.choice !== 'no';
   }
 
   /** Servers stop between messages, and the user is not asked again each time that they start. */

@@ -56,6 +56,12 @@ export class Watch {
     }
   }
 
+  /** A sign of life from an agent whose requests we do not see. */
+  heard(activity: Activity): void {
+    this.vitals.activeAt = this.now();
+    if (!this.vitals.foregroundTools && this.doing?.is !== activity.is) this.do(activity);
+  }
+
   /** The running tool will be cut off in `ms`. */
   deadline(ms: number): void {
     if (this.doing) this.do({ ...this.doing, until: Date.now() + ms });

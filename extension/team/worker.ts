@@ -1,4 +1,4 @@
-import type { Ending, Harness } from '../agent/harness';
+import type { Ending, Footing, Harness } from '../agent/harness';
 import { runAgent } from '../agent/loop';
 import { prompt } from '../agent/prompts';
 import type { Seat } from '../agent/seats';
@@ -19,7 +19,7 @@ import type { Post } from './tools/gated';
 import { Watch } from './watch';
 
 /** How the lead and a child differ. */
-export interface Role extends Pick<Harness, 'from' | 'limit'>, Pick<ToolContext, 'change' | 'buffers'> {
+export interface Role extends Pick<Footing, 'from' | 'limit'>, Pick<ToolContext, 'change' | 'buffers'> {
   seat: Seat;
   /** `<provider>/<id>`; absent for the model that the user chose. */
   model?: string;
@@ -65,23 +65,35 @@ export class Worker {
     return { worker: this, role, outfit, window: () => gateway.window() };
   }
 
+  /** Runs our loop, or the outside agent that the seat names. */
   async run(post: Post): Promise<Ending> {
-    const { team, id, watch } = this;
+    const { team, id } = this;
     const { role, outfit } = post;
-    const { signal } = this.scope;
-    const { emit } = team.ledger;
     const { register } = team.settings;
-    const [gateway, toolbox] = [await outfit.gateway(role.model), await Toolbox.open(post)];
-    return runAgent({
+    const { outside } = role.seat;
+    const footing: Footing = {
       agent: agentOf(team.state, id),
-      signal,
-      emit,
+      signal: this.scope.signal,
+      emit: team.ledger.emit,
       from: role.from,
       limit: role.limit,
+      // An outside agent reads the repository's instructions itself.
+      system: () => [role.seat.prompt, register !== 'off' && prompt(`style-${register}`), outside ? prompt('outside') : outfit.kit.instructions, ...role.addenda()].filter(Boolean).join('\n\n'),
+    };
+    return outside ? (await import('./outside')).runOutside(post, footing, outside) : runAgent(await this.harness(post, footing));
+  }
+
+  private async harness(post: Post, footing: Footing): Promise<Harness> {
+    const { team, id, watch } = this;
+    const { role, outfit } = post;
+    const { signal } = footing;
+    const { emit } = team.ledger;
+    const [gateway, toolbox] = [await outfit.gateway(role.model), await Toolbox.open(post)];
+    return {
+      ...footing,
       temperature: role.seat.temperature,
       watchesLoops: team.settings['watchdog.enabled'],
       yields: () => this.yielding || team.state.jobs[id]?.member?.abandons !== undefined,
-      system: () => [role.seat.prompt, register !== 'off' && prompt(`style-${register}`), outfit.kit.instructions, ...role.addenda()].filter(Boolean).join('\n\n'),
       postscript: () => role.postscript?.() ?? '',
       tools: () => toolbox.offered(),
       refusal: (name) => toolbox.refusal(name),
@@ -109,7 +121,7 @@ export class Worker {
         deadline: (ms) => watch.deadline(ms),
         pause: (detail) => watch.pause({ is: 'tool', detail }),
       })),
-    });
+    };
   }
 
   /** Resolves once its processes have ended. */
