@@ -27,7 +27,7 @@ export function terminalHost(folder: string, overrides: Record<string, unknown>)
       if (!model) throw new Problem('no-model', `No model is chosen. Pass --model <provider>/<id>, where the provider is one of: ${Object.keys(providers).join(', ')}.`);
       const { provider, id } = parseModelName(model);
       if (provider === 'vscode') throw new Problem('no-model', `The vscode provider works only in the editor. Pass --model with one of: ${Object.keys(providers).join(', ')}.`);
-      return httpModel({ provider, id, baseUrl, key: process.env[providers[provider].keyVariable] });
+      return httpModel({ provider, id, baseUrl, key: process.env[providers[provider].keyVariable], proxyVariables: process.env });
     },
     // The package has no binary for some platforms, where one on the PATH serves.
     ripgrep: () => import('@vscode/ripgrep').then(({ rgPath }) => rgPath, () => 'rg'),

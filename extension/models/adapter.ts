@@ -1,4 +1,5 @@
 import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { Message } from '../protocol/messages';
 import type { Dialect, Endpoint } from './dialect';
 import { toModelError } from './errors';
 import { ModelError, type Model, type ModelRequest, type Reply, type StreamListener } from './model';
@@ -6,23 +7,33 @@ import { toPrompt } from './prompt';
 import { readReply } from './reply';
 import { post } from './transport';
 
+/** Anthropic's, OpenAI's and Google's words for reasoning that another account or server wrote, or whose surroundings have changed. */
+const UNREADABLE_REASONING = /invalid `?signature`? in `?thinking|thinking`? blocks .* cannot be modified|encrypted content .*could not be|corrupted thought signature|thought signature is not valid/i;
+
 /** Puts a provider's SDK behind the port. `doStream` makes one request and never retries. */
 export function adapt(dialect: Dialect, endpoint: Endpoint): Model {
   const { provider, id } = endpoint;
   // The SDK takes one `fetch` for all requests, so each request is told apart by its own signal.
-  const listeners = new WeakMap<AbortSignal, StreamListener>();
-  const sdk = dialect.connect(endpoint, (url, init = {}) => post(url as string, init, () => init.signal && listeners.get(init.signal)?.alive()));
-  // The SDKs leave it out for the models that they know to refuse it. Any other has to say so once.
-  let refusesTemperature = false;
+  const exchanges = new WeakMap<AbortSignal, { request: ModelRequest; listener: StreamListener }>();
+  const sdk = dialect.connect(endpoint, (url, init = {}) => {
+    const exchange = init.signal && exchanges.get(init.signal);
+    const body = (exchange && dialect.rewrite?.(init.body as string, exchange.request)) ?? init.body;
+    return post(url as string, { ...init, body }, () => exchange?.listener.alive(), endpoint.proxy?.agent);
+  });
+  // The SDKs leave the temperature out for the models that they know to refuse it. Any other has to say so once.
+  const rules = Object.entries({ temperature: /temperature/i, ...dialect.rules });
+  const learned = new Set<string>();
+  /** Replies whose signatures the server has refused. */
+  const unreadable = new WeakSet<Message>();
 
   function toCall(request: ModelRequest): LanguageModelV3CallOptions {
-    const call: LanguageModelV3CallOptions = { prompt: toPrompt(request, { ...dialect, provider }), temperature: request.temperature };
+    const call: LanguageModelV3CallOptions = { prompt: toPrompt(request, { ...dialect, provider }), temperature: learned.has('temperature') ? undefined : request.temperature };
     if (request.tools.length > 0) {
       call.tools = request.tools.map(({ name, description, schema }) => ({ type: 'function', name, description, inputSchema: schema }));
       // The definitions stay: Anthropic needs them to read earlier calls, and they are part of the cached prefix.
       if (request.textOnly) call.toolChoice = { type: 'none' };
     }
-    dialect.tune?.(call, request);
+    dialect.tune?.(call, request, { id, learned });
     return call;
   }
 
@@ -31,7 +42,7 @@ export function adapt(dialect: Dialect, endpoint: Endpoint): Model {
     const call = toCall(request);
     const exchange = new AbortController();
     const stop = () => exchange.abort();
-    listeners.set(exchange.signal, listener);
+    exchanges.set(exchange.signal, { request, listener });
     signal.addEventListener('abort', stop);
     try {
       const { stream } = await sdk.doStream({ ...call, abortSignal: exchange.signal });
@@ -52,14 +63,25 @@ export function adapt(dialect: Dialect, endpoint: Endpoint): Model {
     provider,
     id,
     async complete(request, listener, signal) {
-      if (refusesTemperature || request.temperature === undefined) return attempt({ ...request, temperature: undefined }, listener, signal);
-      try {
-        return await attempt(request, listener, signal);
-      } catch (error) {
-        if (!(error instanceof ModelError && error.kind === 'invalid' && /temperature/i.test(error.message))) throw error;
-        refusesTemperature = true;
-        return attempt({ ...request, temperature: undefined }, listener, signal);
+      for (;;) {
+        // Another agent may learn a rule while this request is on its way.
+        const obeyed = new Set(learned);
+        const messages = request.messages.map((message) => (unreadable.has(message) ? withoutMeta(message) : message));
+        try {
+          return await attempt({ ...request, messages }, listener, signal);
+        } catch (error) {
+          // llama.cpp answers 500 when a chat template refuses the conversation.
+          if (!(error instanceof ModelError && (error.kind === 'invalid' || error.kind === 'server'))) throw error;
+          const [rule] = rules.find(([name, words]) => !obeyed.has(name) && words.test(error.message) && (name !== 'temperature' || request.temperature !== undefined)) ?? [];
+          if (rule) learned.add(rule);
+          else if (UNREADABLE_REASONING.test(error.message) && messages.some(hasMeta)) messages.filter(hasMeta).forEach((message) => unreadable.add(message));
+          else throw error;
+        }
       }
     },
   };
 }
+
+const hasMeta = (message: Message): boolean => message.role === 'assistant' && message.parts.some(({ meta }) => meta);
+
+const withoutMeta = (message: Message): Message => (message.role === 'assistant' ? { ...message, parts: message.parts.map((part) => ({ ...part, meta: undefined })) } : message);

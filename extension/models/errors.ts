@@ -21,7 +21,9 @@ const OVERFLOW = new RegExp([
   /(greater|longer|larger) than the [\w' ]{0,20}context/, // LM Studio
   /context length is only/, // vLLM
   /token count.{0,40}exceeds the (maximum|limit)/, // Google, Copilot
-  /message exceeds token limit/, // VS Code
+  /message exceeds token limit|no lowest priority node found/, // VS Code
+  /context window exceeds limit/, // MiniMax
+  /exceeded model token limit/, // Kimi
   /reduce the length of the messages/, // Groq
 ].map((pattern) => pattern.source).join('|'), 'i');
 
@@ -29,7 +31,11 @@ const OVERFLOW = new RegExp([
 export const isOverflow = (text: string): boolean => OVERFLOW.test(text);
 
 // Google words its passing rate limits like OpenAI's empty account, so "exceeded your quota" decides nothing.
-const NO_CREDIT = /insufficient_quota|billing_error|billing_hard_limit|credit balance is too low|insufficient (balance|credits)/i;
+const NO_CREDIT = /insufficient_quota|billing_error|billing_hard_limit|credit balance is too low|insufficient (balance|credits)|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|reached your specified [\w ]*usage limits/i;
+/** Google names the quota, and gives a delay of seconds even for one that lasts until the next day. */
+const DAILY_QUOTA = /"quotaId"\s*:\s*"[^"]*PerDay/;
+/** OpenAI's 429 for one request that is larger than a whole minute's allowance. Only a shorter one can pass. */
+const OVER_ALLOWANCE = /Request too large for .* tokens per min/;
 const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|incorrect API key|invalid_api_key/i;
 const NO_IMAGES = /image|\bvision|multi-?modal|content.{0,20} must be a string/i;
 
@@ -83,7 +89,10 @@ function parseBody({ message: body, status }: Fault): { message: string; status?
   }
   const outer = fieldsOf(Array.isArray(json) ? json[0] : json);
   const inner = fieldsOf(outer.error ?? fieldsOf(outer.response).error ?? outer);
-  const message = [inner.message, outer.error, outer.detail].find((text) => typeof text === 'string') ?? body;
+  // OpenRouter says only "Provider returned error", and has that provider's own body beside it.
+  const { raw } = fieldsOf(inner.metadata);
+  const upstream = typeof raw === 'string' && raw ? parseBody(new Fault('answer', raw)).message : undefined;
+  const message = [upstream, inner.message, outer.error, outer.detail].find((text) => typeof text === 'string') ?? body;
   if (status !== undefined && (status >= 300 || !outer.error)) return { message };
   const code = Number(inner.code);
   return { message, status: code >= 400 && code < 600 ? code : (STATUS_OF_TYPE.find(([type]) => type.test(body))?.[1] ?? 500) };
@@ -93,16 +102,18 @@ function kindOf({ at, message: text }: Fault, status = 500): ModelErrorKind {
   if (at === 'connection') return 'unreachable';
   if (at === 'stream') return 'broken';
   if (status < 400) return 'invalid';
-  if (NO_CREDIT.test(text) || BAD_KEY.test(text) || [401, 402, 403, 407].includes(status)) return 'auth';
-  if (status === 429) return 'rate-limit';
+  if (NO_CREDIT.test(text) || DAILY_QUOTA.test(text) || BAD_KEY.test(text) || [401, 402, 403, 407].includes(status)) return 'auth';
+  if (status === 429) return OVER_ALLOWANCE.test(text) ? 'overflow' : 'rate-limit';
   if (status === 413 || isOverflow(text)) return 'overflow';
   return status >= 500 || status === 408 || status === 409 ? 'server' : 'invalid';
 }
 
-function explain(kind: ModelErrorKind, fault: Fault, status: number | undefined, { id, key, keyVariable }: Endpoint): [cause: string, next: string] {
+function explain(kind: ModelErrorKind, fault: Fault, status: number | undefined, { id, key, keyVariable, proxy }: Endpoint): [cause: string, next: string] {
   switch (kind) {
     case 'auth':
-      if (status === 402 || NO_CREDIT.test(fault.message)) return ['says that the account has no credit', 'Check its billing, or choose another model.'];
+      if (status === 402 || NO_CREDIT.test(fault.message)) return ['says that the account has no credit or has reached its spending limit', 'Check its billing, or choose another model.'];
+      if (DAILY_QUOTA.test(fault.message)) return ['says that the quota for the day is used up', 'Check its plan, or choose another model.'];
+      if (status === 407) return ['is behind a proxy that wants a login', 'Check the user name and password in the proxy settings.'];
       return [key ? 'refused the API key' : 'needs an API key', `Check ${keyVariable}, or run "Team: Set API Key" in the editor.`];
     case 'invalid':
       if (status !== undefined && status < 400) return ['did not answer with a stream in this provider\'s format', 'Check the provider and the base URL, which often ends in /v1.'];
@@ -116,6 +127,8 @@ function explain(kind: ModelErrorKind, fault: Fault, status: number | undefined,
     case 'broken':
       return ['broke off its reply', 'Check the connection and try again.'];
     case 'unreachable':
+      if (/certificate/i.test(fault.message)) return ['has a certificate that is not trusted', 'Check the base URL, or name a private certificate authority in NODE_EXTRA_CA_CERTS.'];
+      if (proxy) return [`cannot be reached through the proxy at ${proxy.host}`, 'Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.'];
       return ['cannot be reached', 'Check the base URL, the network and that the server is running.'];
   }
 }

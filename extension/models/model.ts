@@ -43,7 +43,7 @@ export interface Model {
   id: string;
   /** As the provider advertises it. */
   contextWindow?: number;
-  /** One attempt, repeated only to leave out a refused temperature. Rejects with a `ModelError`, or at once with the signal's reason when it aborts. */
+  /** One attempt, repeated only in another form, when the server's refusal says what to change. Rejects with a `ModelError`, or at once with the signal's reason when it aborts. */
   complete(request: ModelRequest, listener: StreamListener, signal: AbortSignal): Promise<Reply>;
 }
 

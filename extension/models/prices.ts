@@ -1,4 +1,5 @@
 import type { PriceOptions } from '@pydantic/genai-prices';
+import { isLoopback } from './loopback';
 import type { Model, Tokens } from './model';
 
 export interface Listing {
@@ -17,10 +18,6 @@ export function lookUp({ provider, id }: Pick<Model, 'provider' | 'id'>, baseUrl
   const listing = listings.get(key) ?? find(id, sellers(provider, id, baseUrl));
   listings.set(key, listing);
   return listing;
-}
-
-function isLoopback(baseUrl: string): boolean {
-  return URL.canParse(baseUrl) && /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(new URL(baseUrl).hostname);
 }
 
 /** Whose price list to read, best guess first: the server's own, the model's maker's, then OpenRouter's for its `maker/model` ids. */

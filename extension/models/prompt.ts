@@ -5,7 +5,7 @@ import type { ModelRequest } from './model';
 
 type AssistantContent = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 type UserContent = Extract<LanguageModelV3Message, { role: 'user' }>['content'];
-type Target = Omit<Dialect, 'connect' | 'tune'> & { provider: string };
+type Target = Omit<Dialect, 'connect'> & { provider: string };
 
 /** The text of a last message that no later request will repeat. */
 export function snapshotOf({ messages }: ModelRequest): string | undefined {

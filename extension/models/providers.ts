@@ -45,13 +45,17 @@ export function parseModelName(name: string): { provider: ProviderName | 'vscode
   throw new Problem('no-model', `${cause} Name one as <provider>/<id>, such as anthropic/${providers.anthropic.suggestions[0]}. The providers are ${Object.keys(providers).join(', ')} and, in the editor, vscode.`);
 }
 
-/** Checks the set-up and loads the provider's SDK. Sends nothing. An empty `baseUrl` means the provider's own. */
-export async function httpModel(options: { provider: ProviderName; id: string; baseUrl: string; key: string | undefined }): Promise<Model> {
-  const { provider, id } = options;
+/**
+ * Checks the set-up and loads the provider's SDK. Sends nothing. An empty `baseUrl` means the provider's own.
+ * `proxyVariables` is for a host that does not itself send Node's requests through the user's proxy.
+ */
+export async function httpModel(options: { provider: ProviderName; id: string; baseUrl: string; key: string | undefined; proxyVariables?: NodeJS.ProcessEnv }): Promise<Model> {
+  const { provider, id, proxyVariables = {} } = options;
   const baseUrl = checkedUrl(options.baseUrl.trim() || defaultUrls[provider]);
   const key = checkedKey(providers[provider], options.key?.trim() ?? '');
   const [{ adapt }, { dialect }] = await Promise.all([import('./adapter'), dialects[provider]()]);
-  return adapt(dialect, { ...providers[provider], provider, id, baseUrl, key });
+  const proxy = Object.keys(proxyVariables).some((name) => /_proxy$/i.test(name)) ? await (await import('./proxy')).proxyFor(baseUrl, proxyVariables) : undefined;
+  return adapt(dialect, { ...providers[provider], provider, id, baseUrl, key, proxy });
 }
 
 /** The messages never repeat the URL, which may hold a secret. */

@@ -84,7 +84,10 @@ export async function readReply(stream: AsyncIterable<LanguageModelV3StreamPart>
 
   const parts = draft.parts.filter((part) => part.type === 'call' || part.text || (part.type === 'reasoning' && part.meta));
   const finish = finishOf(end.finishReason, parts);
-  const reasoning = end.providerMetadata?.reasoning;
+  // A dialect may know only at the end what belongs with each piece of reasoning, or with the reply as a whole.
+  const { reasoning, reply } = end.providerMetadata ?? {};
+  const last = parts.findLast((part) => part.type !== 'reasoning');
+  if (last && reply) addMeta(last, { [provider]: reply });
   for (const part of parts) {
     if (part.type === 'reasoning' && reasoning) addMeta(part, { [provider]: reasoning });
     if (part.type === 'call' && finish === 'stop' && !part.input.trim()) part.input = '{}';
@@ -122,6 +125,9 @@ function tokensOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Tok
   // xAI counts reasoning in the total only.
   const rest = typeof raw?.total_tokens === 'number' ? raw.total_tokens - input : 0;
   const output = Math.max(outputTokens.total ?? 0, rest);
+  // OpenRouter's count, which the SDK does not read.
+  const written = (raw?.prompt_tokens_details as { cache_write_tokens?: unknown } | null | undefined)?.cache_write_tokens;
+  const cacheWrite = inputTokens.cacheWrite ?? (typeof written === 'number' ? written : 0);
   // No request has zero input, so that is a server filling in the field without counting.
-  return input > 0 ? { input, output, cacheRead: inputTokens.cacheRead ?? 0, cacheWrite: inputTokens.cacheWrite ?? 0 } : undefined;
+  return input > 0 ? { input, output, cacheRead: inputTokens.cacheRead ?? 0, cacheWrite } : undefined;
 }

@@ -4,7 +4,7 @@ import { errorCode, messageOf } from '../protocol/problem';
 import { ownTurn } from '../system/pace';
 import { Fault } from './errors';
 
-const CONNECT_TIMEOUT_MS = 20_000;
+export const CONNECT_TIMEOUT_MS = 20_000;
 const MAX_ERROR_BYTES = 64 * 1024;
 
 /**
@@ -14,17 +14,18 @@ const MAX_ERROR_BYTES = 64 * 1024;
  *
  * Resolves only to a stream of events: any other answer, a redirect included, is thrown as a `Fault`.
  */
-export async function post(url: string, init: RequestInit, alive: () => void): Promise<Response> {
-  const response = await send(url, init);
-  alive();
+export async function post(url: string, init: RequestInit, alive: () => void, agent?: http.Agent): Promise<Response> {
+  const response = await send(url, init, agent);
+  const status = response.statusCode ?? 0;
+  // A refusal is no sign of a reply, which would be counted as paid for.
+  if (status < 300) alive();
   const chunks: AsyncIterator<Buffer, undefined> = response[Symbol.asyncIterator]();
   const next = async () => {
     const { value } = await chunks.next().catch((error: unknown) => Promise.reject(new Fault('stream', describe(error))));
-    if (value) alive();
+    if (value && status < 300) alive();
     return value;
   };
 
-  const status = response.statusCode ?? 0;
   // Content types are unreliable, but no event stream starts like a page or a JSON document.
   const first = await next().catch((error: unknown) => {
     if (status < 300) throw error;
@@ -52,12 +53,16 @@ export async function post(url: string, init: RequestInit, alive: () => void): P
   }));
 }
 
-function send(url: string, { headers, body, signal }: RequestInit): Promise<http.IncomingMessage> {
+function send(url: string, { headers, body, signal }: RequestInit, agent?: http.Agent): Promise<http.IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const options = { method: 'POST', headers: { ...(headers as Record<string, string>), 'accept-encoding': 'identity' }, timeout: CONNECT_TIMEOUT_MS };
+    const options = { method: 'POST', headers: { ...(headers as Record<string, string>), 'accept-encoding': 'identity' }, timeout: CONNECT_TIMEOUT_MS, ...(agent && { agent }) };
     const request = (url.startsWith('https:') ? https : http).request(url, options, resolve);
-    const stop = () => request.destroy();
+    const stop = () => {
+      request.destroy();
+      // A request that still waits for a proxy's tunnel reports nothing.
+      reject(new Fault('stream', 'stopped'));
+    };
     signal?.addEventListener('abort', stop, { once: true });
     request.on('close', () => signal?.removeEventListener('abort', stop));
     // Silence after connecting is for the watchdog to judge.
@@ -65,9 +70,17 @@ function send(url: string, { headers, body, signal }: RequestInit): Promise<http
       if (request.socket?.connecting) request.destroy(new Error('the connection timed out'));
     });
     request.on('error', (error) => reject(new Fault(['ECONNRESET', 'EPIPE'].includes(String(errorCode(error))) ? 'stream' : 'connection', describe(error))));
-    request.end(body);
+    // The agent would pass a proxy's refusal of a tunnel on as the provider's own answer.
+    request.on('proxyConnect', ({ statusCode }: { statusCode?: number }) => {
+      if (statusCode && statusCode !== 200) reject(new Fault('connection', `the proxy answered ${statusCode}`));
+    });
+    request.end(wellFormed(body as string));
   });
 }
+
+/** `JSON.stringify` escapes only the half of a surrogate pair that stands alone, and providers refuse it as invalid JSON. */
+const wellFormed = (json: string): string =>
+  json.includes('\\ud') ? json.replace(/\\(\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape.length > 2 ? '\ufffd' : escape)) : json;
 
 /** The error for a host with several addresses has a code but no message. */
 const describe = (error: unknown): string => messageOf(error) || String(errorCode(error));

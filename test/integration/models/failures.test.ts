@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import type { ProviderName } from '../../../extension/models/providers';
 import { ask, chunk, events, failureOf, KEY, serve } from './wire';
 
@@ -12,6 +12,14 @@ const quota = 'You exceeded your current quota, please check your plan and billi
 it.each([
   ['an empty OpenAI account', 429, { error: { code: 'insufficient_quota', message: quota } }, 'auth', 'no credit'],
   ['an empty Anthropic account', 400, { error: { message: 'Your credit balance is too low' } }, 'auth', 'no credit'],
+  ['an OpenAI spending limit', 429, { error: { code: 'project_spend_limit_exceeded', message: 'Limit reached' } }, 'auth', 'spending limit'],
+  ['an OpenAI balance of nothing', 429, { error: { code: 'credit_balance_exhausted', message: 'None left' } }, 'auth', 'no credit'],
+  ['the spending cap of an Anthropic tier', 429, { error: { type: 'rate_limit_error', details: { error_code: 'enforced_spend_limit_reached' } } }, 'auth', 'spending limit'],
+  ['an Anthropic limit that the user set', 400, { error: { message: 'You have reached your specified workspace API usage limits.' } }, 'auth', 'spending limit'],
+  ['a daily Google quota', 429, { error: { message: quota, details: [{ violations: [{ quotaId: 'GenerateRequestsPerDayPerProjectPerModel' }] }, { retryDelay: '34s' }] } }, 'auth', 'for the day'],
+  ['a request larger than a minute allows', 429, { error: { message: 'Request too large for gpt-5 in organization o on tokens per min (TPM): Limit 30000, Requested 41000.' } }, 'overflow', 'Limit 30000'],
+  ['what the provider behind OpenRouter said', 400, { error: { message: 'Provider returned error', metadata: { raw: '{"error":{"message":"No such tool"}}' } } }, 'invalid', '(HTTP 400: No such tool)'],
+  ['a proxy that wants a login', 407, '', 'auth', 'proxy'],
   ['a Google rate limit', 429, { error: { status: 'RESOURCE_EXHAUSTED', message: quota } }, 'rate-limit', 'limiting'],
   ['a bad Google key', 400, [{ error: { message: 'API key not valid.' } }], 'auth', 'OPENAI_COMPATIBLE_API_KEY'],
   ['an unknown model', 404, { error: 'model not found' }, 'invalid', '"deepseek-reasoner"'],
@@ -56,6 +64,13 @@ it('does not take the key along a redirect', async () => {
   const { model, requests } = await serve('anthropic', (response) => response.writeHead(307, { location: '/elsewhere' }).end());
   expect(await failureOf(ask(model))).toMatchObject({ kind: 'invalid', message: expect.stringContaining('redirected to /elsewhere') });
   expect(requests).toHaveLength(1);
+});
+
+it('shows no sign of life for a refusal, which would be counted as paid for', async () => {
+  const { model } = await serve('anthropic', (response) => response.writeHead(429).end('{"error":{"message":"Slow down"}}'));
+  const alive = vi.fn();
+  await failureOf(ask(model, {}, { alive }));
+  expect(alive).not.toHaveBeenCalled();
 });
 
 it('names a server that is not running', async () => {

@@ -4,8 +4,8 @@ import type { ProviderName } from '../../../extension/models/providers';
 import type { Message, Part } from '../../../extension/protocol/messages';
 import { ask, chunk, events, failureOf, KEY, providerNames, result, serve, user } from './wire';
 
-async function sent(provider: ProviderName, request: Partial<ModelRequest> = {}, key = KEY) {
-  const { model, requests } = await serve(provider, (response) => response.writeHead(400).end(), key);
+async function sent(provider: ProviderName, request: Partial<ModelRequest> = {}, key = KEY, id?: string) {
+  const { model, requests } = await serve(provider, (response) => response.writeHead(400).end(), key, id);
   await failureOf(ask(model, request));
   return requests[0]!;
 }
@@ -71,6 +71,18 @@ describe('history', () => {
 });
 
 describe('options', () => {
+  it('gives Gemini tool schemas as they are, also those that OpenAPI cannot express', async () => {
+    const schema = { type: 'object', properties: { mixed: { enum: ['a', 1] }, url: { type: 'string', format: 'uri' }, paths: { type: ['string', 'array'], items: {} } } };
+    const { body } = await sent('google', { tools: [{ name: 'odd', description: 'Odd.', schema }] });
+    expect(body.tools).toEqual([{ functionDeclarations: [{ name: 'odd', description: 'Odd.', parametersJsonSchema: schema }] }]);
+    expect((await sent('google', { tools: [] })).body).not.toHaveProperty('tools');
+  });
+
+  it('replaces half a surrogate pair, and nothing that only looks like one', async () => {
+    const { body } = await sent('anthropic', { messages: [user('\ud83d 😀 \\ud83d \\\ude00')] });
+    expect(body.messages[0].content[0].text).toBe('\ufffd 😀 \\ud83d \\\ufffd');
+  });
+
   it.each<[ProviderName, object]>([
     ['anthropic', { tool_choice: { type: 'none' } }],
     ['openai', { tool_choice: 'none' }],
@@ -169,6 +181,21 @@ describe('a snapshot', () => {
     const expected = (await sent('anthropic', { messages })).body.messages;
     expected.at(-1).content.push({ type: 'text', text: 'BOARD' });
     expect((await sent('anthropic', { messages: [...messages, snapshot] })).body.messages).toEqual(expected);
+  });
+
+  const shot: Message = { role: 'tool', call: 'a', name: 'read_file', text: 'A', failed: false, image: { mediaType: 'image/png', base64: 'AAAA' } };
+  const marked = ({ input }: any) => input.map((item: any) => JSON.stringify(item).includes('"prompt_cache_breakpoint":{"mode":"explicit"}'));
+
+  it.each([
+    [[user('go')], [true, true, false]],
+    [[user('go'), said(call('a')), result('a', 'A')], [true, false, false, true, false]],
+    [[user('go'), said(call('a')), shot], [true, false, false, true, false]],
+  ])('follows a breakpoint at OpenAI, as the system prompt has one (%#)', async (messages, expected) => {
+    expect(marked((await sent('openai', { messages: [...messages, snapshot] }, KEY, 'gpt-6.1-sol')).body)).toEqual(expected);
+  });
+
+  it.each([['gpt-5.5', false], ['gpt-5-mini', false], ['o3', false], ['gpt-5.6-sol', true], ['gpt-6-luna', true]])('gives %s breakpoints: %s', async (id, expected) => {
+    expect(marked((await sent('openai', { messages: [user('go'), snapshot] }, KEY, id)).body)).toEqual([expected, expected, false]);
   });
 
   it('keeps turns alternating for a compatible server', async () => {

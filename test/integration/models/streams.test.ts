@@ -73,6 +73,14 @@ describe('replay', () => {
     expect(body.messages[2].tool_calls[0].extra_content).toEqual(extra_content);
   });
 
+  it('returns encrypted reasoning to OpenRouter', async () => {
+    const encrypted = { type: 'reasoning.encrypted', id: 'c', data: 'SIGNED', format: 'google-gemini-v1' };
+    const thought = chunk({ reasoning: 'Hm.', reasoning_details: [{ type: 'reasoning.text', text: 'Hm.' }] });
+    const body = await secondRequest('openai-compatible', thought, chunk({ ...callDelta('{}'), reasoning_details: [encrypted] }, 'tool_calls'));
+    expect(body.messages[2].reasoning_details).toEqual([encrypted]);
+    expect(body.messages[2]).not.toHaveProperty('reasoning_content');
+  });
+
   it('sends no reasoning_content to a server that does not use that field', async () => {
     const body = await secondRequest('openai-compatible', chunk({ reasoning: 'Hm.' }), chunk(callDelta('{}'), 'tool_calls'));
     expect(body.messages[2]).not.toHaveProperty('reasoning_content');
@@ -83,6 +91,24 @@ it('joins text whose item id changes with every event', async () => {
   const delta = (item_id: string, text: string) => ({ type: 'response.output_text.delta', item_id, output_index: 0, delta: text });
   const { message } = await replyTo('openai', delta('a', 'One'), delta('b', ' '), delta('c', 'part'), incomplete('max_output_tokens'));
   expect(message.parts).toEqual([{ type: 'text', text: 'One part' }]);
+});
+
+it('reads reasoning whose item id changes with every event, however the stream is split', async () => {
+  const summary = (type: string, item_id: string, more = {}) => ({ type: `response.reasoning_summary_${type}`, item_id, output_index: 0, summary_index: 0, ...more });
+  const bytes = Buffer.from(events(
+    { type: 'response.output_item.added', output_index: 0, item: { type: 'reasoning', id: 'a' } },
+    summary('part.added', 'b'), summary('text.delta', 'c', { delta: 'Hm…' }), summary('part.done', 'd'),
+    { type: 'response.output_item.done', output_index: 0, item: { type: 'reasoning', id: 'e', encrypted_content: 'SECRET' } },
+    incomplete('max_output_tokens'),
+  ));
+  const cut = bytes.indexOf('…') + 1;
+  const { model } = await serve('openai', (response) => response.write(bytes.subarray(0, cut), () => setTimeout(() => response.end(bytes.subarray(cut)), 20)));
+  expect((await ask(model)).message.parts).toEqual([{ type: 'reasoning', text: 'Hm…', meta: { openai: { itemId: 'a', reasoningEncryptedContent: 'SECRET' } } }]);
+});
+
+it('counts the cache writes that OpenRouter reports', async () => {
+  const usage = { prompt_tokens: 100, completion_tokens: 5, prompt_tokens_details: { cached_tokens: 30, cache_write_tokens: 60 } };
+  expect((await replyTo('openai-compatible', chunk({ content: 'Hi' }, 'stop', usage))).tokens).toEqual({ input: 100, output: 5, cacheRead: 30, cacheWrite: 60 });
 });
 
 describe('endings', () => {

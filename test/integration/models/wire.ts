@@ -32,7 +32,7 @@ export interface Sent {
 }
 
 /** A loopback server that records requests and lives as long as the test, with a model pointed at it. */
-export async function serve(provider: ProviderName, answer: (response: http.ServerResponse, sent: Sent) => unknown, key = KEY) {
+export async function serve(provider: ProviderName, answer: (response: http.ServerResponse, sent: Sent) => unknown, key = KEY, id = formats[provider].id) {
   const requests: Sent[] = [];
   const server = http.createServer(async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
@@ -44,7 +44,7 @@ export async function serve(provider: ProviderName, answer: (response: http.Serv
   const close = () => server.close().closeAllConnections();
   onTestFinished(close);
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const model = await httpModel({ provider, id: formats[provider].id, baseUrl: `http://${host}${formats[provider].root}`, key });
+  const model = await httpModel({ provider, id, baseUrl: `http://${host}${formats[provider].root}`, key });
   return { model, requests, host, close };
 }
 

@@ -13,6 +13,8 @@ it.each([
   ['vLLM', 'The decoder prompt (length 9000) is longer than the maximum model length of 8192.'],
   ['OpenRouter', "This endpoint's maximum context length is 131072 tokens. However, you requested about 140000 tokens"],
   ['Copilot', 'prompt token count of 90000 exceeds the limit of 64000'],
+  ['MiniMax', 'invalid params, context window exceeds limit'],
+  ['Kimi', 'Your request exceeded model token limit: 262144 (requested: 270000)'],
   ['VS Code', 'Message exceeds token limit.'],
 ])('recognises an overflow at %s: %s', (_, text) => {
   expect(isOverflow(text)).toBe(true);
