@@ -1,14 +1,16 @@
+import type { LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
-import type { Model, ModelRequest, Reply, StreamListener } from '../models/model';
-import type { AssistantMessage, Call, Part, ToolMessage } from '../protocol/messages';
-import { classify } from './lm-errors';
+import type { Model, ModelRequest, Reply, StreamListener, Tokens } from '../models/model';
+import { toPrompt } from '../models/prompt';
+import type { AssistantMessage } from '../protocol/messages';
+import { classify, isLengthStop } from './lm-errors';
 
 const JUSTIFICATION = 'Fanout uses this model to run the lead and its children.';
 
 /** The part of a model's name after `vscode/`. */
 export const lmId = ({ vendor, id }: vscode.LanguageModelChat): string => `${vendor}/${id}`;
 
-/** A model of `vscode.lm` behind our port. That API has no system role and reports no usage. */
+/** A model of `vscode.lm` behind our port. That API has no system role. */
 export function lmModel(chat: vscode.LanguageModelChat): Model {
   return {
     provider: 'vscode',
@@ -44,55 +46,64 @@ async function stream(chat: vscode.LanguageModelChat, request: ModelRequest, lis
   const tools = request.textOnly ? [] : request.tools.map(({ name, description, schema }) => ({ name, description, inputSchema: schema }));
   const modelOptions = request.temperature === undefined ? undefined : { temperature: request.temperature };
   const response = await chat.sendRequest(messagesOf(request, chat), { justification: JUSTIFICATION, tools: tools.length ? tools : undefined, modelOptions }, token);
-  const parts: Part[] = [];
-  for await (const part of response.stream) {
-    if (token.isCancellationRequested) break;
-    listener.alive();
-    if (part instanceof vscode.LanguageModelTextPart) {
-      const last = parts.at(-1);
-      if (last?.type === 'text') last.text += part.value;
-      else parts.push({ type: 'text', text: part.value });
-      listener.delta('text', part.value);
-    } else if (part instanceof vscode.LanguageModelToolCallPart && !request.textOnly) {
-      parts.push({ type: 'call', id: part.callId || crypto.randomUUID(), name: part.name, input: JSON.stringify(part.input ?? {}) });
+  const message: AssistantMessage = { role: 'assistant', parts: [], finish: 'stop' };
+  const { parts } = message;
+  let tokens: Tokens | undefined;
+  try {
+    for await (const part of response.stream) {
+      if (token.isCancellationRequested) break;
+      listener.alive();
+      if (part instanceof vscode.LanguageModelTextPart) {
+        const last = parts.at(-1);
+        if (last?.type === 'text') last.text += part.value;
+        else parts.push({ type: 'text', text: part.value });
+        listener.delta('text', part.value);
+      } else if (part instanceof vscode.LanguageModelToolCallPart) {
+        if (!request.textOnly) parts.push({ type: 'call', id: part.callId || crypto.randomUUID(), name: part.name, input: JSON.stringify(part.input ?? {}) });
+      } else tokens = usageIn(part) ?? tokens;
     }
+  } catch (error) {
+    if (!isLengthStop(error)) throw error;
+    message.finish = 'length';
   }
-  return { message: { role: 'assistant', parts, finish: 'stop' } };
+  return { message, ...(tokens && { tokens }) };
 }
 
-/** The results of a reply's calls follow it in one message, ahead of any user text, as providers require. */
-function messagesOf({ system, messages }: ModelRequest, chat: vscode.LanguageModelChat): vscode.LanguageModelChatMessage[] {
-  const converted = system ? [vscode.LanguageModelChatMessage.User(system)] : [];
-  let results = vscode.LanguageModelChatMessage.User([]);
-  for (const message of messages) {
-    if (message.role === 'user') converted.push(vscode.LanguageModelChatMessage.User(message.text));
-    else if (message.role === 'tool') results.content.push(new vscode.LanguageModelToolResultPart(message.call, resultOf(message, chat)));
-    else converted.push(vscode.LanguageModelChatMessage.Assistant(partsOf(message)), (results = vscode.LanguageModelChatMessage.User([])));
+/** Newer providers end a reply with a data part of the type `usage`, which holds Chat Completions' counts. */
+function usageIn(part: unknown): Tokens | undefined {
+  const { mimeType, data } = part as { mimeType?: string; data?: Uint8Array };
+  if (mimeType !== 'usage') return undefined;
+  try {
+    const usage = JSON.parse(new TextDecoder().decode(data)) as { prompt_tokens?: unknown; completion_tokens?: unknown; prompt_tokens_details?: { cached_tokens?: unknown } };
+    const count = (value: unknown) => (typeof value === 'number' && value > 0 ? value : 0);
+    const input = count(usage.prompt_tokens);
+    return input ? { input, output: count(usage.completion_tokens), cacheRead: count(usage.prompt_tokens_details?.cached_tokens), cacheWrite: 0 } : undefined;
+  } catch {
+    return undefined;
   }
-  return converted.filter(({ content }) => content.length);
+}
+
+/** The providers behind the editor's models have the same rules for a conversation as when we reach them ourselves. */
+function messagesOf(request: ModelRequest, chat: vscode.LanguageModelChat): vscode.LanguageModelChatMessage[] {
+  return toPrompt(request, { provider: 'vscode' }).map((turn) => {
+    if (turn.role === 'system') return vscode.LanguageModelChatMessage.User(turn.content);
+    const parts = [...turn.content];
+    // Copilot reads only the first text of an assistant's message.
+    const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+    const said = text ? [new vscode.LanguageModelTextPart(text)] : [];
+    const calls = parts.filter((part) => part.type === 'tool-call').map(({ toolCallId, toolName, input }) => new vscode.LanguageModelToolCallPart(toolCallId, toolName, input as object));
+    const results = parts.filter((part) => part.type === 'tool-result').map(({ toolCallId, output }) => new vscode.LanguageModelToolResultPart(toolCallId, resultOf(output, chat)));
+    return turn.role === 'assistant' ? vscode.LanguageModelChatMessage.Assistant([...said, ...calls]) : vscode.LanguageModelChatMessage.User([...results, ...said]);
+  });
 }
 
 /** Editors newer than the oldest that we support have data parts, and say whether a model takes images. */
-function resultOf({ text, image }: ToolMessage, chat: vscode.LanguageModelChat): unknown[] {
-  if (!image) return [new vscode.LanguageModelTextPart(text)];
+function resultOf(output: LanguageModelV3ToolResultOutput, chat: vscode.LanguageModelChat): unknown[] {
+  if (output.type === 'text' || output.type === 'error-text') return [new vscode.LanguageModelTextPart(output.value)];
   const { LanguageModelDataPart } = vscode as { LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => unknown };
   const { capabilities } = chat as { capabilities?: { supportsImageToText?: boolean } };
-  if (!LanguageModelDataPart || capabilities?.supportsImageToText === false) return [new vscode.LanguageModelTextPart(`${text}\n(This model cannot be shown the image.)`)];
-  return [new vscode.LanguageModelTextPart(text), new LanguageModelDataPart(Buffer.from(image.base64, 'base64'), image.mediaType)];
-}
-
-function partsOf({ parts }: AssistantMessage): (vscode.LanguageModelTextPart | vscode.LanguageModelToolCallPart)[] {
-  return parts
-    .filter((part) => part.type === 'call' || (part.type === 'text' && part.text))
-    .map((part) => (part.type === 'call' ? new vscode.LanguageModelToolCallPart(part.id, part.name, inputOf(part)) : new vscode.LanguageModelTextPart(part.text)));
-}
-
-/** A run may have begun with another model, whose arguments were not always JSON. */
-function inputOf({ input }: Call): object {
-  try {
-    const value: unknown = JSON.parse(input);
-    return typeof value === 'object' && value ? value : {};
-  } catch {
-    return {};
-  }
+  return (output.type === 'content' ? output.value : []).map((part) => {
+    if (part.type === 'image-data' && LanguageModelDataPart && capabilities?.supportsImageToText !== false) return new LanguageModelDataPart(Buffer.from(part.data, 'base64'), part.mediaType);
+    return new vscode.LanguageModelTextPart(part.type === 'text' ? part.text : '\n(This model cannot be shown the image.)');
+  });
 }

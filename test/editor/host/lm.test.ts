@@ -40,9 +40,36 @@ describe('the vscode.lm adapter', () => {
       { role: 'user', parts: [{ text: 'Be brief.' }] },
       { role: 'user', parts: [{ text: 'Hello' }] },
       { role: 'assistant', parts: [{ id: 'a', name: 'read_file', input: { path: 'a' } }, { id: 'b', name: 'read_file', input: {} }] },
-      { role: 'user', parts: [{ id: 'b', result: 'B' }, { id: 'a', result: 'A' }] },
+      { role: 'user', parts: [{ id: 'a', result: 'A' }, { id: 'b', result: 'B' }] },
       { role: 'user', parts: [{ text: 'Mail' }] },
     ] });
+  });
+
+  it('sends a reply as one text and its calls, with ids and names that every provider takes', async () => {
+    let sent: any;
+    await answerWith((request) => ((sent = request), [{ text: 'ok' }]));
+    await complete({ ...question, messages: [
+      ...question.messages,
+      { role: 'assistant', finish: 'stop', parts: [{ type: 'text', text: 'One.' }, { type: 'call', id: 'functions.a:0', name: 'read file', input: '[1]' }, { type: 'text', text: 'Two.' }] },
+      { role: 'tool', call: 'functions.a:0', name: 'read file', text: '', failed: false },
+    ] });
+    assert.deepEqual(sent.messages.slice(2), [
+      { role: 'assistant', parts: [{ text: 'One.\n\nTwo.' }, { id: 'functions_a_0', name: 'read_file', input: {} }] },
+      { role: 'user', parts: [{ id: 'functions_a_0', result: '(no output)' }] },
+    ]);
+  });
+
+  it('keeps a reply that Copilot ends as too long', async () => {
+    await answerWith(() => [{ text: 'Half' }, { error: 'Response too long.' }]);
+    const { message } = await complete(question);
+    assert.deepEqual(message, { role: 'assistant', finish: 'length', parts: [{ type: 'text', text: 'Half' }] });
+  });
+
+  it('takes the usage that a provider reports, unless it is damaged', async () => {
+    await answerWith(() => [{ text: 'ok' }, { usage: '{"prompt_tokens":90,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":60}}' }]);
+    assert.deepEqual((await complete(question)).tokens, { input: 90, output: 7, cacheRead: 60, cacheWrite: 0 });
+    await answerWith(() => [{ text: 'ok' }, { usage: 'null' }]);
+    assert.equal((await complete(question)).tokens, undefined);
   });
 
   it('passes the temperature on, and an image only to a model that takes one', async () => {

@@ -31,9 +31,10 @@ exports.activate = (context) => {
         tools: (options.tools ?? []).map(({ name }) => name),
         ...(options.modelOptions?.temperature !== undefined && { temperature: options.modelOptions.temperature }),
       };
-      for await (const { error, text, id, name, input } of answer(request)) {
+      for await (const { error, text, id, name, input, usage } of answer(request)) {
         if (error) throw new Error(error);
-        progress.report(name ? new vscode.LanguageModelToolCallPart(id ?? crypto.randomUUID(), name, input) : new vscode.LanguageModelTextPart(text));
+        if (usage) progress.report(new vscode.LanguageModelDataPart(Buffer.from(usage), 'usage'));
+        else progress.report(name ? new vscode.LanguageModelToolCallPart(id ?? crypto.randomUUID(), name, input) : new vscode.LanguageModelTextPart(text));
       }
     },
   }));

@@ -29,6 +29,9 @@ it.each([
   ['Unknown', 'Request Failed: 400 model is not supported', 'invalid'],
   ['Unknown', 'You have reached your monthly quota', 'auth'],
   ['Unknown', 'net::ERR_INTERNET_DISCONNECTED', 'unreachable'],
+  ['Unknown', "It appears you're not connected to the internet, please check your network connection and try again.", 'unreachable'],
+  ['Unknown', 'No lowest priority node found (path: A)', 'overflow'],
+  ['Unknown', 'Cannot have more than 128 tools per request.', 'invalid'],
   ['Unknown', 'Something went wrong', 'server'],
 ])('a vscode.lm error with the code %s that says "%s" is of the kind %s', (code, message, kind) => {
   expect(classify(Object.assign(new Error(message), { code }), 'Model').kind).toBe(kind);
