@@ -60,8 +60,15 @@ describe('the vscode.lm adapter', () => {
   });
 
   it('keeps a reply that Copilot ends as too long', async () => {
-    await answerWith(() => [{ text: 'Half' }, { error: 'Response too long.' }]);
-    const { message } = await complete(question);
+    // The editor passes parts on in batches, and an error discards the batch that is waiting.
+    let arrived!: () => void;
+    const streamed = new Promise<void>((resolve) => (arrived = resolve));
+    await answerWith(async function* () {
+      yield { text: 'Half' };
+      await streamed;
+      yield { error: 'Response too long.' };
+    });
+    const { message } = await complete(question, { delta: () => arrived() });
     assert.deepEqual(message, { role: 'assistant', finish: 'length', parts: [{ type: 'text', text: 'Half' }] });
   });
 
