@@ -2,8 +2,8 @@
 import path from 'node:path';
 import type { ToolCallContent, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
 import type { Call } from '../protocol/messages';
+import { within } from '../system/paths';
 import { clip } from '../tools/bounds';
-import { within } from '../tools/paths';
 import { RESULT_LIMIT } from '../tools/tool';
 import type { OutsideHarness } from './harness';
 

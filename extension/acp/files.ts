@@ -2,9 +2,10 @@
 import path from 'node:path';
 import { type ReadTextFileRequest, type ReadTextFileResponse, RequestError, type WriteTextFileRequest } from '@agentclientprotocol/sdk';
 import { Problem } from '../protocol/problem';
+import { within } from '../system/paths';
 import { type Document, FILE_LIMIT, inspect, openDocument } from '../tools/documents';
 import { decode, encodeLike } from '../tools/encoding';
-import { type Located, locateReadable, locateWritable, within } from '../tools/paths';
+import { type Located, locateReadable, locateWritable } from '../tools/paths';
 import type { OutsideHarness } from './harness';
 import type { Site } from './launch';
 import { pinned } from './pinning';

@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../protocol/problem';
-import { resolveLinks, within } from '../tools/paths';
+import { within } from '../system/paths';
+import { resolveLinks } from '../tools/paths';
 
 const XDG = { XDG_DATA_HOME: '~/.local/share', XDG_STATE_HOME: '~/.local/state', XDG_CONFIG_HOME: '~/.config' };
 

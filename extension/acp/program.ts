@@ -1,9 +1,9 @@
 // From what a seat file says to what is run, and to what the user is shown of it.
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import type { Folders } from '../agent/definitions';
 import type { Outside } from '../agent/seats';
 import { messageOf, Problem } from '../protocol/problem';
+import type { Folders } from '../system/definitions';
 import { type Environment, SECRET } from '../tools/environment';
 import { listed, quote, Variables } from '../tools/mcp/definition';
 import { usualHome } from './homes';

@@ -4,7 +4,7 @@ import type { Call } from '../protocol/messages';
 import { messageOf, Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
 import { clip } from '../tools/bounds';
-import { RESULT_LIMIT, type Tool } from '../tools/tool';
+import { RESULT_LIMIT, type Tool, type ToolResult } from '../tools/tool';
 import type { Harness } from './harness';
 import { prompt } from './prompts';
 
@@ -26,19 +26,24 @@ export function definitionOf(tool: Tool): ToolDefinition {
 /** Runs a reply's calls in order. Neighbours that may run together do. */
 export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
   const room = Math.max(2000, Math.floor(resultRoom(harness.window()) / calls.length));
-  const answer = (call: Call, result: Awaited<ReturnType<Tool['run']>>, failed: boolean) => {
-    const { text, image } = typeof result === 'string' ? { text: result, image: undefined } : result;
-    const message = { role: 'tool', call: call.id, name: call.name, text: clip(text, failed ? Math.min(room, RESULT_LIMIT) : room), failed, image } as const;
+  const answer = (call: Call, { text, ...rest }: ToolResult, failed: boolean) => {
+    const message = { role: 'tool', call: call.id, name: call.name, text: clip(text, failed ? Math.min(room, RESULT_LIMIT) : room), failed, ...rest } as const;
     harness.emit({ type: 'message', agent: harness.agent.id, message });
   };
   const run = async (call: Call, tool: Tool, input: unknown) => {
+    const { secrets } = harness;
+    let result: string | ToolResult;
+    let failed = false;
     try {
-      answer(call, await harness.supervise(call, (context) => tool.run(input, context)), false);
+      if (tool.writes || tool.name === 'bash') await secrets.refuseMarks(call.input);
+      result = await harness.supervise(call, (context) => tool.run(input, context));
     } catch (error) {
       harness.signal.throwIfAborted();
       if (harness.isFatal(error)) throw error;
-      answer(call, `Error: ${messageOf(error)}`, true);
+      [result, failed] = [`Error: ${messageOf(error)}`, true];
     }
+    if (typeof result === 'string') result = { text: result };
+    answer(call, { ...result, text: await secrets.hide(result.text) }, failed);
   };
 
   let running: Promise<PromiseSettledResult<void>[]>[] = [];
@@ -50,7 +55,7 @@ export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
   for (const call of calls) {
     const checked = harness.agent.begun.includes(call.id) ? new Problem('failed', prompt('interrupted')) : check(harness, call);
     if (checked instanceof Problem) {
-      answer(call, `Error: ${checked.message}`, true);
+      answer(call, { text: `Error: ${checked.message}` }, true);
       continue;
     }
     const alone = calls.length > 1 && !(await checked.tool.concurrent(checked.input));

@@ -23,6 +23,8 @@ export interface Harness extends Footing {
   postscript(): string;
   temperature?: number;
   tools(): Tool[];
+  /** `refuseMarks` throws for a call that would write what `hide` put in a secret's place. */
+  secrets: { hide(text: string): Promise<string>; refuseMarks(input: string): Promise<void> };
   /** Why a tool that exists is not among `tools`. */
   refusal(name: string): string | undefined;
   watchesLoops: boolean;

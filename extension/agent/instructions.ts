@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { within } from '../system/paths';
 import { clip } from '../tools/bounds';
 import { prompt } from './prompts';
 
@@ -10,7 +11,7 @@ export function repositoryInstructions(root: string): string {
   const name = fs.readdirSync(root).sort().find((entry) => entry.toLowerCase() === 'agents.md');
   if (!name || !fs.existsSync(path.join(root, name))) return '';
   const file = fs.realpathSync.native(path.join(root, name));
-  if (!file.startsWith(root + path.sep) || !fs.statSync(file).isFile()) return '';
+  if (!within(root, file) || !fs.statSync(file).isFile()) return '';
   const text = new TextDecoder().decode(fs.readFileSync(file)).replaceAll('\r\n', '\n').trim();
   return text && prompt('instructions', { text: clip(text, LIMIT) });
 }

@@ -3,25 +3,20 @@ import { type Call, callsOf, type Message } from '../protocol/messages';
 export const REPEATS_TO_WARN = 3;
 export const REPEATS_TO_ABORT = 5;
 const LONGEST_CYCLE = 4;
-const AT_WORK = /(state="|\): )(running|repairing|queued|waiting|merging|checking)|\((claimed|in progress|landing|pending), \w/;
-
-/** Sleeping, or looking in on children of whom one is still at work. */
-const isWait = ({ name, input }: Call, result = '') =>
-  (/^(collect|team_status|team_task_list|team_task_get)$/.test(name) && AT_WORK.test(result)) || (name === 'bash' && /"command"\s*:\s*"\s*sleep\s/.test(input));
 
 /**
  * How many times running the latest step, or a short cycle of steps, has had the same results. Waits are left out.
  * Dispatches also count by themselves, whatever came back and whatever was done between them.
  */
 export function repeats(messages: Message[]): number {
-  const results = new Map(messages.flatMap((message) => (message.role === 'tool' ? [[message.call, message.text] as const] : [])));
-  const steps = messages.flatMap((message) => (message.role === 'assistant' ? [callsOf(message).filter((call) => !isWait(call, results.get(call.id)))] : []));
+  const results = new Map(messages.flatMap((message) => (message.role === 'tool' ? [[message.call, message] as const] : [])));
+  const steps = messages.flatMap((message) => (message.role === 'assistant' ? [callsOf(message).filter(({ id }) => !results.get(id)?.waiting)] : []));
   const latest = steps.at(-1);
   if (!latest?.length) return 0;
   const isDispatch = ({ name }: Call) => name === 'task';
   const count = (sequence: Call[][]) =>
     repeatsAtEnd(sequence.filter((calls) => calls.length).slice(-LONGEST_CYCLE * REPEATS_TO_ABORT).map((calls) =>
-      calls.map((call) => `${call.name}\0${call.input}\0${isDispatch(call) ? '' : results.get(call.id)}`).join('\0')));
+      calls.map((call) => `${call.name}\0${call.input}\0${isDispatch(call) ? '' : results.get(call.id)?.text}`).join('\0')));
   return Math.max(count(steps), latest.some(isDispatch) ? count(steps.map((calls) => calls.filter(isDispatch))) : 0);
 }
 

@@ -9,8 +9,8 @@ import { estimateTokens } from '../models/tokens';
 import { Problem } from '../protocol/problem';
 import type { Tier } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
+import { entriesOf, faultOf, type Folders, readDefinition } from '../system/definitions';
 import { loadParser, readScript } from '../tools/syntax';
-import { entriesOf, faultOf, type Folders, readDefinition } from './definitions';
 import { allows, parseSeatFile, type SeatFile } from './seat-file';
 
 export { allows };

@@ -3,8 +3,8 @@ import path from 'node:path';
 import * as z from 'zod';
 import { Problem } from '../protocol/problem';
 import { listText, oneLine } from '../protocol/wording';
+import { confined, entriesOf, entryNamed, faultOf, type Folders, readDefinition } from '../system/definitions';
 import { defineTool, RESULT_LIMIT, type Tool } from '../tools/tool';
-import { confined, entriesOf, entryNamed, faultOf, type Folders, readDefinition } from './definitions';
 import { parseFrontMatter } from './front-matter';
 import { allows, type Seat } from './seats';
 

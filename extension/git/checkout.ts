@@ -4,6 +4,7 @@ import path from 'node:path';
 import { messageOf, Problem } from '../protocol/problem';
 import { readText } from '../store/files';
 import { paced } from '../system/pace';
+import { within } from '../system/paths';
 import { Git, onDisk, type RawPath, toRaw, toText } from './git';
 
 const OPERATIONS = {
@@ -148,8 +149,7 @@ export class Checkout {
 
   /** A path from the root for an absolute one, if it lies inside. */
   relative(file: string): RawPath | undefined {
-    const relative = path.relative(this.root, file);
-    return path.isAbsolute(relative) || relative.split(path.sep)[0] === '..' ? undefined : toRaw(relative.replaceAll(path.sep, '/'));
+    return within(this.root, file) ? toRaw(path.relative(this.root, file).replaceAll(path.sep, '/')) : undefined;
   }
 
   private at(prefix: RawPath): Git {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { walk } from '../store/files';
+import { within } from '../system/paths';
 import type { Checkout, Listing } from './checkout';
 import { isWithin } from './git';
 
@@ -41,9 +42,9 @@ export class Supplies {
       if (stats.isSymbolicLink()) {
         const target = fs.readlinkSync(file);
         const original = path.resolve(path.dirname(from + file.slice(to.length)), target);
-        const inside = original === checkout || original.startsWith(checkout + path.sep);
+        const inside = within(checkout, original);
         // An absolute link into the checkout would lead to the user's code, and a relative one out of it to nothing.
-        if (inside !== path.isAbsolute(target) || (!inside && original.startsWith(from + path.sep))) return;
+        if (inside !== path.isAbsolute(target) || (!inside && within(from, original))) return;
         fs.unlinkSync(file);
         fs.symlinkSync(inside ? root + original.slice(checkout.length) : original, file, 'junction');
       } else if (stats.isFile() && stats.size < 1e6 && namesLocations(file, python)) {

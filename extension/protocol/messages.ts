@@ -42,6 +42,8 @@ export const ToolMessage = z.object({
   name: z.string(),
   text: z.string(),
   failed: z.boolean(),
+  /** The call only passed time, or looked in on others who are still at work, so repeating it is no loop. */
+  waiting: z.boolean().optional(),
   image: z.object({ mediaType: z.string(), base64: z.string() }).optional(),
 });
 export type ToolMessage = z.infer<typeof ToolMessage>;

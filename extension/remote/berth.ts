@@ -5,7 +5,7 @@ import { Git } from '../git/git';
 import type { Pool } from '../git/pool';
 import type { Worktree } from '../git/worktree';
 import { removeTree, walk } from '../store/files';
-import { Serial } from '../store/serial';
+import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { compare } from './compare';
 import type { Depot } from './depot';

@@ -5,7 +5,7 @@ import { Git } from '../git/git';
 import { Pool } from '../git/pool';
 import { Shadow } from '../git/shadow';
 import { readText, replaceFile } from '../store/files';
-import { Serial } from '../store/serial';
+import { Serial } from '../system/serial';
 import { Berth } from './berth';
 import { unpack } from './packs';
 import { validateResult } from './results';

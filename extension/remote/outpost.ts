@@ -5,7 +5,7 @@ import type { Placement } from '../protocol/events';
 import { messageOf, Problem } from '../protocol/problem';
 import { listText, oneLine } from '../protocol/wording';
 import { isDiskFull } from '../store/files';
-import { Serial } from '../store/serial';
+import { Serial } from '../system/serial';
 import { clip } from '../tools/bounds';
 import type { Place } from '../tools/place';
 import { type CommandResult, type Errand, OUTPUT_LIMIT } from '../tools/shell';

@@ -8,7 +8,7 @@ import { Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
 import { removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
-import { Slots } from '../store/slots';
+import { Slots } from '../system/slots';
 import { findSandbox } from '../tools/sandbox';
 import { Depot } from './depot';
 import { type Address, causeOf, connect, optionsOf, renewQueue, together } from './redis';

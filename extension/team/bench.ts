@@ -4,7 +4,7 @@ import type { Worktree } from '../git/worktree';
 import type { Start } from '../protocol/jobs';
 import { fromHost } from '../protocol/messages';
 import type { Job } from '../protocol/state';
-import { Serial } from '../store/serial';
+import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { ownerOf, saveWork } from './saving';
 import type { Team } from './team';

@@ -65,7 +65,8 @@ export class Checks {
     const ask = (question: Ask, cancel: AbortSignal) => (agent ? approvals.ask(agent, question, cancel) : unlessAborted(this.askOnce(question, command), cancel));
     const shell = new Shell({ sandbox: settings.sandbox, ask });
     try {
-      return judge(command, await shell.run({ command, place, readOnly: false, timeoutMs: settings.verifyTimeoutMs, network, signal }), settings.verifyTimeoutMs);
+      const result = await shell.run({ command, place, readOnly: false, timeoutMs: settings.verifyTimeoutMs, network, signal });
+      return judge(command, 'output' in result ? { ...result, output: await this.team.secrets.hide(result.output) } : result, settings.verifyTimeoutMs);
     } finally {
       await shell.close();
     }

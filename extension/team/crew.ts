@@ -7,7 +7,7 @@ import { fromHost } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
 import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, nameOf, nextJobId } from '../protocol/state';
 import { oneLine, statusText } from '../protocol/wording';
-import { Slots } from '../store/slots';
+import { Slots } from '../system/slots';
 import { type Actor, type CardChange, cardOf, createCard, updateCard } from './card-rules';
 import type { Team } from './team';
 

@@ -129,15 +129,11 @@ export class Custody {
     const run = repository.writer();
     if (!run || run === this.state.run || runs.isOwned(run) || !runs.ids().includes(run)) return;
     const ledger = await Ledger.load(runs, run, (event) => event.type === 'notice' && this.ledger.notice(event.level, event.text));
-    const journal = ledger.state.writing && runs.own(run, ledger.length);
-    if (!journal) return;
-    ledger.attach({ journal, failed: () => undefined });
-    try {
+    if (!ledger.state.writing) return;
+    await ledger.borrow(runs, () => {
       ledger.notice('info', `Settling a landing of run ${run} that was cut short.`);
-      await new Team(this.host, repository, ledger, settings, this.memo).destination.recover();
-    } finally {
-      ledger.detach();
-    }
+      return new Team(this.host, repository, ledger, settings, this.memo).destination.recover();
+    });
   }
 
   /** Takes the run's lock, first catching up with whatever another process has added. */

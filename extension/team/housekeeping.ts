@@ -74,14 +74,7 @@ export async function salvageAbandoned(repository: Repository, only?: string): P
   const owners = new Set(pool.owners().map((owner) => owner.split('/')[0]));
   for (const run of runs.ids().filter((id) => owners.has(id) && (!only || id === only) && !runs.isOwned(id))) {
     const ledger = await Ledger.load(runs, run).catch(() => undefined);
-    const journal = ledger && runs.own(run, ledger.length);
-    if (!journal) continue;
-    ledger.attach({ journal, failed: () => undefined });
-    try {
-      await salvage(repository, ledger);
-    } finally {
-      ledger.detach();
-    }
+    await ledger?.borrow(runs, () => salvage(repository, ledger));
   }
 }
 

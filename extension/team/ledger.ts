@@ -28,6 +28,18 @@ export class Ledger {
     return ledger;
   }
 
+  /** Acts on a loaded run that nobody is using, under its lock. Does nothing if another process has added to it since. */
+  async borrow(runs: Runs, action: () => Promise<void>): Promise<void> {
+    const journal = runs.own(this.state.run as string, this.length);
+    if (!journal) return;
+    this.attach({ journal, failed: () => undefined });
+    try {
+      await action();
+    } finally {
+      this.detach();
+    }
+  }
+
   /** Until `detach`, stored events go to the journal. */
   attach(writer: Writer): void {
     this.writer = writer;

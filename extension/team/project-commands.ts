@@ -1,8 +1,8 @@
 // Finds a project's check from the files in its root. Nothing is run.
 import fs from 'node:fs';
 import path from 'node:path';
-import { entriesOf, readDefinition } from '../agent/definitions';
 import { isRecord, parseJsonc } from '../protocol/jsonc';
+import { entriesOf, readDefinition } from '../system/definitions';
 
 export interface Commands {
   verify?: string;

@@ -9,7 +9,7 @@ import type { RunState } from '../protocol/state';
 import { plural } from '../protocol/wording';
 import { readText } from '../store/files';
 import type { Memory } from '../store/memory';
-import { Serial } from '../store/serial';
+import { Serial } from '../system/serial';
 import { Custody, type Listener } from './custody';
 import { applyHeld, type Conflict } from './decisions';
 import { type Difference, differencesOf, stepsOf } from './differences';

@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { applyEdits, createScanner, type Node, parseTree } from 'jsonc-parser';
-import { confined, readDefinition } from '../agent/definitions';
 import type { SetUpPlan } from '../protocol/catalogue';
 import { isRecord, parseJsonc } from '../protocol/jsonc';
 import { Problem } from '../protocol/problem';
+import { confined, readDefinition } from '../system/definitions';
 import { namesGit } from '../tools/paths';
 import { type Commands, findCommands } from './project-commands';
 

@@ -1,9 +1,10 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { isRecord, parseJsonc } from '../protocol/jsonc';
 import { Problem } from '../protocol/problem';
 import { CONCEALED, type SettingName, settingNames, Settings } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
-import { readText } from '../store/files';
+import { readDefinition } from '../system/definitions';
 import type { Host, SettingsLayer } from './host';
 
 const FREE: SettingName[] = ['verify', 'verifyTimeoutMs', 'setup', 'landing', 'review', 'register'];
@@ -68,9 +69,8 @@ function checked(layer?: SettingsLayer, unknown?: string[]): Partial<Settings> {
 
 /** A JSON file of settings, with comments and trailing commas allowed. */
 export function readSettingsFile(file: string): SettingsLayer | undefined {
-  const text = readText(file);
-  if (text === undefined) return undefined;
-  const { value, locate } = parseJsonc(text, file, 'settings');
+  if (!fs.existsSync(file)) return undefined;
+  const { value, locate } = parseJsonc(readDefinition(file), file, 'settings');
   if (value === undefined) return undefined;
   if (!isRecord(value)) throw new Problem('settings', `${locate([])}: settings must be an object, such as { "verify": "npm test" }.`);
   return { source: file, values: value, locate };
@@ -78,6 +78,6 @@ export function readSettingsFile(file: string): SettingsLayer | undefined {
 
 /** The file is VS Code's, so it is our business only when it mentions Fanout. */
 function readEditorSettings(file: string): SettingsLayer | undefined {
-  const layer = /"fanout[."]/.test(readText(file) ?? '') ? readSettingsFile(file) : undefined;
+  const layer = fs.statSync(file, { throwIfNoEntry: false })?.isFile() && /"fanout[."]/.test(fs.readFileSync(file, 'latin1')) ? readSettingsFile(file) : undefined;
   return layer && { ...layer, values: Object.fromEntries(Object.entries(layer.values).filter(([key]) => /^fanout(\.|$)/.test(key))) };
 }

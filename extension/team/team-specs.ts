@@ -1,10 +1,10 @@
 // Team specs, as people, models and oh-my-opencode write them. Fields that mean nothing here are ignored.
 import path from 'node:path';
-import { entriesOf, entryNamed, faultOf, type Folders, readDefinition } from '../agent/definitions';
 import type { Seats } from '../agent/seats';
 import { isRecord, type Jsonc, type Keys, parseJsonc } from '../protocol/jsonc';
 import { messageOf, Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
+import { entriesOf, entryNamed, faultOf, type Folders, readDefinition } from '../system/definitions';
 import { slug } from './specs';
 
 export const MOST_MEMBERS = 8;

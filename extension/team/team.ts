@@ -6,7 +6,7 @@ import type { Answer } from '../protocol/questions';
 import type { Settings } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { isDiskFull } from '../store/files';
-import { Slots } from '../store/slots';
+import { Slots } from '../system/slots';
 import { Approvals } from './approvals';
 import { Board } from './board';
 import { Checks } from './checks';
@@ -17,6 +17,7 @@ import { Halt, Scope } from './interruptions';
 import type { Ledger } from './ledger';
 import { MergeQueue } from './merge-queue';
 import { Outfit } from './outfit';
+import { Secrets } from './secrets';
 import { SharedBoard } from './shared-board';
 import { Workers } from './workers';
 
@@ -37,6 +38,7 @@ export class Team {
   readonly crew = new Crew(this);
   readonly workers = new Workers(this);
   readonly cards: SharedBoard;
+  readonly secrets: Secrets;
   /** Aborts when the lead's turn ends, for whatever waits on the lead. */
   leading = new Scope();
   private readonly scope = new Scope();
@@ -47,6 +49,7 @@ export class Team {
 
   constructor(readonly host: Host, readonly repository: Repository, readonly ledger: Ledger, readonly settings: Settings, readonly memo: Memo) {
     this.cards = new SharedBoard(repository, ledger);
+    this.secrets = new Secrets(repository.checkout);
     this.approvals = new Approvals(ledger, repository.consents, host.allowed);
     this.slots = new Slots(settings.maxConcurrent);
   }

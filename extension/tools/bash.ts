@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Problem } from '../protocol/problem';
 import { isReadOnlyCommand } from './policy';
-import { defineTool, type ToolContext } from './tool';
+import { defineTool, type ToolContext, type ToolResult } from './tool';
 
 const FOREGROUND_MS = 120_000;
 const BACKGROUND_MS = 1_800_000;
@@ -23,7 +23,7 @@ const description =
 const concurrent = async ({ command, background, network, outside }: Input): Promise<boolean> =>
   !background && !network && !outside && (await isReadOnlyCommand(command));
 
-async function run({ command, background, network, outside, timeoutMs: wanted = 0 }: Input, context: ToolContext): Promise<string> {
+async function run({ command, background, network, outside, timeoutMs: wanted = 0 }: Input, context: ToolContext): Promise<string | ToolResult> {
   if (command.trim() === '') throw new Problem('usage', '`command` is empty.');
   const usual = background ? BACKGROUND_MS : FOREGROUND_MS;
   const timeoutMs = wanted > 0 ? Math.min(Math.ceil(wanted), LONGEST_MS) : usual;
@@ -45,8 +45,10 @@ async function run({ command, background, network, outside, timeoutMs: wanted = 
     pause: (detail) => context.pause?.(detail),
   });
   switch (result.is) {
-    case 'exited':
-      return result.code === 0 ? result.output || '(no output)' : `${result.output}\n[exit status ${result.code}]`.trimStart();
+    case 'exited': {
+      const text = result.code === 0 ? result.output || '(no output)' : `${result.output}\n[exit status ${result.code}]`.trimStart();
+      return /^\s*sleep\s/.test(command) ? { text, waiting: true } : text;
+    }
     case 'timed-out':
       throw new Problem('failed', `${result.output}\n[Timed out after ${timeoutMs} ms and was ended. Raise timeoutMs or use background.]`.trimStart());
     case 'background':

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { within } from '../system/paths';
 import { credentials, existing, redactedSettings } from './credentials';
-import { within } from './paths';
 import type { Place } from './place';
 import { searchPath } from './programs';
 import type { Confinement } from './sandbox';

@@ -1,6 +1,7 @@
 import { readlink, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { errorCode, Problem } from '../protocol/problem';
+import { within } from '../system/paths';
 import type { Place } from './place';
 
 export interface Located {
@@ -11,11 +12,6 @@ export interface Located {
 }
 
 const MOST_LINKS = 40;
-
-export function within(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
 
 /** Resolves links in a path that need not exist. A dangling link leads to where a write would land. */
 export async function resolveLinks(path: string, followed = 0): Promise<string> {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Ask } from '../protocol/questions';
-import { within } from './paths';
+import { within } from '../system/paths';
 import { prefixOf, programOf, SHELLS, WRAPPERS } from './prefixes';
 import { gitReads, onlyReads } from './readers';
 import { loadParser, readScript, type Argument, type Parser, type Script, type Segment } from './syntax';

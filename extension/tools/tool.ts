@@ -34,6 +34,8 @@ export interface ToolContext {
   pause?(detail: string): () => void;
 }
 
+export type ToolResult = Pick<ToolMessage, 'text' | 'image' | 'waiting'>;
+
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
@@ -45,7 +47,7 @@ export interface Tool<Input = unknown> {
   /** Whether the call may run at the same time as neighbouring calls that also may. */
   concurrent(input: Input): boolean | Promise<boolean>;
   /** A `Problem` becomes a failed result, so its message should tell the model what to do next. */
-  run(input: Input, context: ToolContext): Promise<string | Pick<ToolMessage, 'text' | 'image'>>;
+  run(input: Input, context: ToolContext): Promise<string | ToolResult>;
 }
 
 /** Infers the type of the input from its schema. */

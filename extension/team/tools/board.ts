@@ -7,7 +7,7 @@ import { defineTool } from '../../tools/tool';
 import { cardOf } from '../card-rules';
 import { cardLine } from '../shared-board';
 import { listOf, slug } from '../specs';
-import { type Gated, needsTeam, type Post, teamIsOff } from './gated';
+import { type Gated, lookIn, needsTeam, type Post, teamIsOff } from './gated';
 
 const LISTED = 200;
 
@@ -52,7 +52,7 @@ export function boardTools(post: Post): Gated[] {
         const cards = board.sync();
         const shown = Object.values(cards).filter((card) => isOpen(card) || card.status === 'failed' || card.run === team.run).sort((a, b) => Number(b.run === team.run) - Number(a.run === team.run));
         const more = shown.length > LISTED ? [`and ${shown.length - LISTED} more`] : [];
-        return Promise.resolve([...shown.slice(0, LISTED).map((card) => cardLine(card, cards)), ...more].join('\n') || 'The board is empty.');
+        return Promise.resolve(lookIn(post, [...shown.slice(0, LISTED).map((card) => cardLine(card, cards)), ...more].join('\n') || 'The board is empty.'));
       },
     }),
     defineTool({
@@ -63,7 +63,7 @@ export function boardTools(post: Post): Gated[] {
       run({ id }) {
         const cards = { ...team.repository.cards.read(), ...board.sync() };
         const card = cardOf(cards, id);
-        return Promise.resolve(`${cardLine(card, cards)}\n${envelope('job', { subject: card.subject }, card.description)}`);
+        return Promise.resolve(lookIn(post, `${cardLine(card, cards)}\n${envelope('job', { subject: card.subject }, card.description)}`));
       },
     }),
   ];

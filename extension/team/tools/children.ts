@@ -13,7 +13,7 @@ import { sendMail } from '../mail';
 import { fullText, roster } from '../report';
 import { arrived, childrenOf, handOver, openProposals } from '../results';
 import { listOf, Requested, slug } from '../specs';
-import { type Gated, type Post, teamIsOff } from './gated';
+import { type Gated, lookIn, type Post, teamIsOff } from './gated';
 
 const LeadTask = z.object({
   subagents: listOf(Requested),
@@ -71,7 +71,7 @@ export function childTools(post: Post): Gated[] {
       }
       const news = label ? awaited : [...arrived(state, id, call), ...awaited.filter(isLive)];
       if (!news.length) return `Nothing is running, and nothing new has arrived. Give a label to read a report again.\n${roster(state, id)}`;
-      return handOver(team, id, news, { by: call, notes: [], window: window() });
+      return lookIn(post, handOver(team, id, news, { by: call, notes: [], window: window() }), news);
     },
   });
 
@@ -92,10 +92,10 @@ export function childTools(post: Post): Gated[] {
     description: 'List the children and what each is doing.',
     input: z.object({}),
     concurrent: () => true,
-    run: () => Promise.resolve(currentJobs(state).slice(-100).map((job) => {
+    run: () => Promise.resolve(lookIn(post, currentJobs(state).slice(-100).map((job) => {
       const { activity } = agentOf(state, job.id);
       return `${job.spec.label} (${job.spec.seat}): ${oneLine(statusText(job) + (activity ? `, ${activityText(activity)}` : ''), 160)}`;
-    }).join('\n')),
+    }).join('\n'))),
   });
 
   const mail = defineTool({

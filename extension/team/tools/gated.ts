@@ -1,4 +1,5 @@
-import type { Tool } from '../../tools/tool';
+import { currentJobs, isLive } from '../../protocol/state';
+import type { Tool, ToolResult } from '../../tools/tool';
 import type { Outfit } from '../outfit';
 import type { Role, Worker } from '../worker';
 
@@ -27,3 +28,7 @@ export const needsTeam = (post: Post): string | undefined => {
   if (post.role.depth && !team.state.jobs[id]?.member) return 'You are not a member of a team.';
   return teamIsOff(post) ?? (team.state.team ? undefined : 'There is no team. Start one with `team_create`.');
 };
+
+/** A result that tells how others stand. While one of them is at work, asking again is waiting. */
+export const lookIn = ({ worker }: Post, text: string, jobs = currentJobs(worker.team.state)): ToolResult =>
+  ({ text, waiting: jobs.some((job) => job.id !== worker.id && isLive(job)) || undefined });

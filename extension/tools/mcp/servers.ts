@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { errorCode, messageOf } from '../../protocol/problem';
+import { DEFINITION_LIMIT } from '../../system/definitions';
 import { decode } from '../encoding';
 import { defineServer, Malformed, type Origin, type ServerSpec } from './definition';
 
@@ -20,7 +21,9 @@ interface Entry {
 
 function readText(file: string, problems: string[]): string {
   try {
-    const text = statSync(file).isFile() ? decode(readFileSync(file)) : undefined;
+    const stats = statSync(file);
+    if (stats.size > DEFINITION_LIMIT) throw new Error(`it has ${stats.size} bytes, and the limit is ${DEFINITION_LIMIT}`);
+    const text = stats.isFile() ? decode(readFileSync(file)) : undefined;
     if (text) return text.content;
     problems.push(`${FILE} is not a text file. Save it as UTF-8.`);
   } catch (error) {

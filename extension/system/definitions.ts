@@ -1,8 +1,8 @@
-// Reads the files that define seats, skills and teams. Given a `boundary`, a link that leads out of it is refused.
+// Reads the files that people write for Fanout: settings, seats, skills and the like. Given a `boundary`, a link that leads out of it is refused.
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, messageOf, Problem } from '../protocol/problem';
-import { within } from '../tools/paths';
+import { within } from './paths';
 
 /** Bytes in one file. */
 export const DEFINITION_LIMIT = 256_000;
@@ -37,12 +37,12 @@ export function entryNamed(folder: string, name: string, boundary: string | unde
 }
 
 /** UTF-8 text without its byte order mark. */
-export function readDefinition(file: string, boundary?: string): string {
+export function readDefinition(file: string, boundary?: string, limit = DEFINITION_LIMIT): string {
   try {
     const real = confined(file, boundary);
     const stats = fs.statSync(real);
     if (!stats.isFile()) throw new Problem('settings', `${file}: this is not a file.`);
-    if (stats.size > DEFINITION_LIMIT) throw new Problem('settings', `${file}: it has ${stats.size} bytes, and the limit is ${DEFINITION_LIMIT}.`);
+    if (stats.size > limit) throw new Problem('settings', `${file}: it has ${stats.size} bytes, and the limit is ${limit}.`);
     return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(real));
   } catch (error) {
     throw new Problem('settings', errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? `${file}: this is not UTF-8 text. Save it as UTF-8.` : faultOf(file, error));
