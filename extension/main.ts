@@ -3,13 +3,23 @@ import { Chip } from './editor/chip';
 import { BOARD_VIEW, commandIds, LAST_FOLDER, PARTICIPANT, TREE_SCHEME } from './editor/names';
 import { TreeFiles } from './editor/tree-files';
 import type { Workbench } from './editor/workbench';
+import { ownTurn } from './system/pace';
 
 let loaded: Promise<Workbench> | undefined;
+
+/** Layer by layer, as loading all at once would hold up every other extension. */
+async function load(): Promise<typeof import('./editor/workbench')> {
+  for (const layer of [() => import('./protocol/settings'), () => import('./protocol/events'), () => import('./agent/seats'), () => import('./team/session')]) {
+    await layer();
+    await ownTurn();
+  }
+  return import('./editor/workbench');
+}
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Fanout', { log: true });
   const chip = new Chip();
-  const workbench = () => (loaded ??= import('./editor/workbench').then(({ Workbench }) => new Workbench(context, chip, log)));
+  const workbench = () => (loaded ??= load().then(({ Workbench }) => new Workbench(context, chip, log)));
 
   const board: vscode.WebviewViewProvider = { resolveWebviewView: async (view) => (await workbench()).panel.attachView(view) };
   const trees = new TreeFiles(async (tree, path) => (await (await workbench()).active.session()).readFile(tree, path));

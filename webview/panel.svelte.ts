@@ -90,10 +90,10 @@ export function showSession(job: string): void {
 const parts: Part[] = [];
 
 /** Svelte makes a field reactive when it is first read. Doing that part by part spares the first view a long task. */
-function observed({ jobs, agents }: Part): Part {
+function observed({ jobs, ...rest }: Part): Part {
   const reactive = $state(jobs);
   for (const job of reactive) void [isLive(job), needsUser(job), job.endedAt, job.dispatch, job.id, job.parent];
-  return { jobs: [...reactive], agents };
+  return { jobs: [...reactive], ...rest };
 }
 
 function receive(message: ToPanel): void {

@@ -15,7 +15,7 @@ import { openFile, openTerminal } from './working-tree';
 
 type Frame = vscode.WebviewView | vscode.WebviewPanel;
 
-interface Page { feed: Feed; loaded: boolean; post(message: ToPanel): void }
+interface Page { feed: Feed; loaded: boolean }
 
 /** The host's side of the panel, in the side bar and in an editor tab. */
 export class Panel implements vscode.Disposable {
@@ -91,7 +91,7 @@ export class Panel implements vscode.Disposable {
     const tab = this.editorTab?.visible ? this.editorTab : undefined;
     const frame = tab ?? this.view;
     const page = frame && this.pages.get(frame);
-    if (page?.loaded) page.post(message);
+    if (page?.loaded) page.feed.post(message);
     else this.wanted[tab ? 'editor' : 'view'].push(message);
     if (!tab) await vscode.commands.executeCommand(`${BOARD_VIEW}.focus`);
     else if (message.type === 'compose') tab.reveal();
@@ -99,8 +99,7 @@ export class Panel implements vscode.Disposable {
 
   private attach(frame: Frame, kind: keyof typeof this.wanted): void {
     const { webview } = frame;
-    const post = (message: ToPanel) => void (this.pages.has(frame) && webview.postMessage(message));
-    const page = { post, loaded: false, feed: new Feed(() => this.active.state, post) };
+    const page = { loaded: false, feed: new Feed(() => this.active.state, (message) => void (this.pages.has(frame) && webview.postMessage(message))) };
     this.pages.set(frame, page);
     const listener = webview.onDidReceiveMessage(async (data) => {
       const { data: message } = FromPanel.safeParse(data);
@@ -108,7 +107,7 @@ export class Panel implements vscode.Disposable {
       if (message.type === 'request') return this.answer(page, message.id, message.request);
       page.feed.start();
       page.loaded = true;
-      this.wanted[kind].splice(0).forEach(post);
+      page.feed.post(...this.wanted[kind].splice(0));
       await this.postSetup();
     });
     frame.onDidDispose(() => {
@@ -131,7 +130,7 @@ export class Panel implements vscode.Disposable {
     }
     // The page sees what a request did before it hears that it is done.
     page.feed.flush();
-    page.post({ type: 'reply', id, done, trouble });
+    page.feed.post({ type: 'reply', id, done, trouble });
   }
 
   private async carryOut(page: Page, request: PanelRequest): Promise<void> {
@@ -152,9 +151,9 @@ export class Panel implements vscode.Disposable {
       case 'terminal':
         return openTerminal(session, request.job);
       case 'paths':
-        return page.post({ type: 'paths', query: request.query, paths: await this.mentions.find(await session.root(), request.query) });
+        return page.feed.post({ type: 'paths', query: request.query, paths: await this.mentions.find(await session.root(), request.query) });
       case 'runs':
-        return page.post({ type: 'runs', runs: await session.runs() });
+        return page.feed.post({ type: 'runs', runs: await session.runs() });
     }
   }
 
@@ -166,10 +165,10 @@ export class Panel implements vscode.Disposable {
     const { place } = this.active;
     const repository = place && workspaceFolders().length > 1 ? basename(place.folder) : undefined;
     const setup: Setup = { obstacle, demo: !!place?.demo, repository, model: chosenModel() };
-    for (const page of this.pages.values()) page.post({ type: 'setup', setup });
+    for (const page of this.pages.values()) page.feed.post({ type: 'setup', setup });
     // What is wrong with the settings is said when a message is sent.
     const catalogue = obstacle ? undefined : await place?.session.catalogue().catch(() => undefined);
-    if (asked === this.setupsAsked) for (const page of this.pages.values()) page.post({ type: 'catalogue', catalogue });
+    if (asked === this.setupsAsked) for (const page of this.pages.values()) page.feed.post({ type: 'catalogue', catalogue });
   }
 
   /** Showing the panel asks nothing, so with several folders the repository is left open until it is needed. */

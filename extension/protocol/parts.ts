@@ -4,40 +4,46 @@ import type { Agent, Job, RunState } from './state';
 /** Jobs, agents, messages and spans in one part. */
 const ITEMS = 500;
 
-/** An agent that has come before brings only more messages and spans. */
-export interface Part { jobs: Job[]; agents: Agent[] }
+/** `more` carries on agents that have come before. */
+export interface Part { jobs: Job[]; agents: Agent[]; more: Pick<Agent, 'id' | 'messages' | 'spans'>[] }
 
-/** The parts, and the state without what they hold. Nothing is copied in depth. */
+/** The parts, and the state without what they hold. Later events change neither: all is copied but messages and earlier spans, which stay as they are. */
 export function takeApart(state: RunState): { parts: Part[]; rest: RunState } {
   const parts: Part[] = [];
   let room = 0;
   const partFor = (items: number): Part => {
     if (items > room) {
-      parts.push({ jobs: [], agents: [] });
+      parts.push({ jobs: [], agents: [], more: [] });
       room = ITEMS;
     }
     room -= items;
     return parts.at(-1) as Part;
   };
-  for (const job of Object.values(state.jobs)) partFor(1).jobs.push(job);
-  for (const agent of Object.values(state.agents)) {
-    for (let from = 0; !from || from < Math.max(agent.messages.length, agent.spans.length); from += ITEMS / 2) {
-      const [messages, spans] = [agent.messages.slice(from, from + ITEMS / 2), agent.spans.slice(from, from + ITEMS / 2)];
-      partFor(1 + messages.length + spans.length).agents.push({ ...agent, messages, spans });
+  const { jobs, agents, ...rest } = structuredClone({
+    ...state,
+    agents: Object.values(state.agents).map((agent): Agent => ({ ...agent, messages: [], spans: agent.spans.slice(-1) })),
+  });
+  for (const job of Object.values(jobs)) partFor(1).jobs.push(job);
+  for (const agent of agents) {
+    const { id, messages, spans: own } = state.agents[agent.id] as Agent;
+    const spans = own.slice(0, -1).concat(agent.spans.splice(0));
+    partFor(1).agents.push(agent);
+    for (let from = 0; from < Math.max(messages.length, spans.length); from += ITEMS / 2) {
+      const more = { id, messages: messages.slice(from, from + ITEMS / 2), spans: spans.slice(from, from + ITEMS / 2) };
+      partFor(more.messages.length + more.spans.length).more.push(more);
     }
   }
-  return { parts, rest: { ...state, jobs: {}, agents: {} } };
+  return { parts, rest: { ...rest, jobs: {}, agents: {} } };
 }
 
 /** Fills `rest` in place, and returns it. */
 export function putTogether(parts: Part[], rest: RunState): RunState {
-  for (const { jobs, agents } of parts) {
+  for (const { jobs, agents, more } of parts) {
     for (const job of jobs) rest.jobs[job.id] = job;
-    for (const agent of agents) {
-      const begun = rest.agents[agent.id];
-      begun?.messages.push(...agent.messages);
-      begun?.spans.push(...agent.spans);
-      rest.agents[agent.id] ??= agent;
+    for (const agent of agents) rest.agents[agent.id] = agent;
+    for (const { id, messages, spans } of more) {
+      rest.agents[id]?.messages.push(...messages);
+      rest.agents[id]?.spans.push(...spans);
     }
   }
   return rest;

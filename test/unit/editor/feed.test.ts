@@ -74,3 +74,19 @@ it('posts nothing before a page has loaded or after it has gone', () => {
   vi.runAllTimers();
   expect(ends.posted).toEqual([]);
 });
+
+it('keeps the page in step when events come while a long run is still on its way', async () => {
+  vi.useRealTimers();
+  const { ends, feed, emit } = connect();
+  emit({ type: 'turn.started', message: { role: 'user', from: 'user', text: 'Go.' }, mode: 'normal', seat: 'lead', settings: {}, at: 1 });
+  for (let count = 0; count < 50_000; count++) emit(reply);
+  feed.start();
+  expect(ends.page.agents[LEAD].messages).toEqual([]);
+  emit(delta('more'));
+  emit({ type: 'notice', level: 'info', text: 'Meanwhile.', at: 2 });
+  emit({ type: 'turn.ended', outcome: { is: 'answered', text: '' }, at: 3 });
+  feed.flush();
+  await vi.waitUntil(() => ends.posted.at(-1).includes('turn.ended'), { timeout: 60_000 });
+  expect(JSON.stringify(ends.page.agents)).toBe(JSON.stringify(ends.host.agents));
+  expect(ends.page.notices).toEqual(ends.host.notices);
+});
