@@ -27,7 +27,7 @@ const redisOnly = {
   },
 };
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
@@ -45,6 +45,7 @@ const { outputFiles } = await build({
   sourcemap: 'inline',
   sourcesContent: false,
   write: false,
+  metafile: true,
   logLevel: 'warning',
 });
 
@@ -61,13 +62,20 @@ for (const file of outputFiles) {
   if (isBin) fs.chmodSync(file.path, 0o755);
 }
 
+// Minifying drops the notices that the bundled packages' licences ask to be passed on.
+const packages = new Set(Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+fs.writeFileSync('dist/THIRD-PARTY.md', [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+  const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file)).map((file) => fs.readFileSync(path.join(folder, file), 'utf8').trim());
+  return [`## ${name} ${version} (${license})`, ...texts, ''].join('\n\n');
+}).join(''));
+
 // The outline tool reads these when it is first used.
 const languages = JSON.parse(fs.readFileSync('extension/tools/outline/languages.json', 'utf8'));
 fs.mkdirSync('dist/grammars', { recursive: true });
 for (const name of ['tree-sitter.wasm', ...languages.map(({ grammar }) => `tree-sitter-${grammar}.wasm`)]) {
   fs.copyFileSync(path.join('node_modules/@vscode/tree-sitter-wasm/wasm', name), path.join('dist/grammars', name));
 }
-fs.copyFileSync('node_modules/@vscode/tree-sitter-wasm/LICENSE', 'dist/grammars/LICENSE');
 
 // Our own seats must keep to the prompt limit that users' seats are only warned about.
 const seats = await build({ entryPoints: ['extension/agent/seats.ts'], bundle: true, packages: 'external', platform: 'node', loader: { '.md': 'text' }, write: false });

@@ -11,6 +11,7 @@ export default defineConfig({
     target: 'es2023',
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
+    license: { fileName: 'THIRD-PARTY.md' },
     modulePreload: false,
     cssCodeSplit: false,
     // Each file is a round trip to the extension host, which may be remote.

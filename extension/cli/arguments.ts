@@ -6,7 +6,7 @@ export type Mode = (typeof MODES)[number];
 const SETTING_OPTIONS = ['--model', '--base-url', '--set', '--yes', '--json'];
 
 /** Each command with the options that it takes and the most plain arguments. */
-const COMMANDS = {
+export const COMMANDS = {
   run: { options: [...SETTING_OPTIONS, '--mode'], most: Infinity },
   reply: { options: [...SETTING_OPTIONS, '--mode', '--run'], most: Infinity },
   team: { options: SETTING_OPTIONS, most: Infinity },

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { describe, it } from 'mocha';
-import { eventually, makeRepository, writeFiles } from '../rig.mjs';
-import { fanOut, write } from '../script.mjs';
+import { eventually, makeRepository, root, writeFiles } from '../rig.mjs';
+import { call, fanOut, overheard, write } from '../script.mjs';
 import { windows } from './windows.mjs';
 
 const files = { 'README.md': '# Project\n' };
@@ -111,5 +111,25 @@ describe('an untrusted workspace', () => {
     assert.equal(await window.panel.getByRole('textbox').count(), 0);
     await window.page.getByRole('button', { name: /^Trust\b/ }).first().click();
     await window.button('Force Fan-out').waitFor();
+  });
+});
+
+describe('the installed package', () => {
+  const suite = windows();
+
+  it('finds its skills, its grammars and ripgrep, and holds nothing of the machine that built it', async () => {
+    const looks = [call('grep', { pattern: 'needle' }), call('outline', { path: 'a.py' }), call('skill', { name: 'test-first' })];
+    const answers = overheard(fanOut({ notes: { replies: [looks, write('notes.txt', 'Notes\n')] } }));
+    const window = await suite.open({ files: { 'a.py': 'def needle():\n    pass\n' }, answers });
+    await window.forceFanOut('-n 1 look around');
+    await eventually(() => assert.equal(window.read('notes.txt'), 'Notes\n'));
+    const skill = readFileSync(join(root, 'media/skills/test-first/SKILL.md'), 'utf8').trim().split('\n').at(-1);
+    for (const result of ['a.py:1:def needle():', '1-2 def needle()', JSON.stringify(skill).slice(1, -1)]) assert.ok(answers.heard().includes(result), result);
+
+    const extensions = join(dirname(suite.editor.home), 'extensions');
+    const installed = join(extensions, readdirSync(extensions).find((name) => name.startsWith('fanout.fanout')));
+    const all = readdirSync(installed, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+    assert.deepEqual(all.filter((file) => !/\.(js|css|ttf|wasm|json|md|txt|png|svg|vsixmanifest)$/.test(file) || /node_modules|cli(-main)?\.js$/.test(file)), []);
+    assert.deepEqual(all.filter((file) => readFileSync(file).includes(root)), []);
   });
 });
