@@ -16,6 +16,7 @@
   import Spec from './Spec.svelte';
   import Status from './Status.svelte';
   import Title from './Title.svelte';
+  import Whereabouts from './Whereabouts.svelte';
 
   /** `glance` is for a card that is not beside its transcript. */
   const { job, glance = false }: { job: Job; glance?: boolean } = $props();
@@ -55,6 +56,7 @@
   {#if spec.description}<p>{spec.description}</p>{/if}
   {#if status.is === 'planned'}<Spec {spec} />{:else}<Status {job} />{/if}
   {#if glance && (status.is === 'running' || status.is === 'answered')}<Glance {job} />{/if}
+  <Whereabouts {job} />
   {#if spent}<p class="muted small">{spent}</p>{/if}
   {#if job.overlaps.length && isLive(job)}
     <Note icon="warning" tone="warn" text="Overlaps: {listText(job.overlaps.map((overlap) => `${overlap.path} with ${nameOf(panel.run, overlap.job)}`), 3)}" />
