@@ -34,8 +34,8 @@ function isPlain(raw: RawPath): boolean {
   return raw.split('/').every((part) => part && !part.split('\\').some((piece) => /^\.\.? *$/.test(piece))) && !namesGit(toText(raw));
 }
 
-/** Git's checks are of names, modes, and the content of its own files such as `.gitmodules` in any spelling. */
-const concernsFsck = ({ raw, before, after }: Change): boolean => !!after && (before?.mode !== after.mode || /\.git|~|[\x80-\xff]/i.test(raw));
+/** In trees that were built here, all that is left for git to object to is a file of its own, such as `.gitmodules`, in any spelling. */
+const concernsFsck = ({ raw, after }: Change): boolean => !!after && /\.git|[^\w ./-]/i.test(raw);
 
 /** `root` holds `after`. Past `limit` bytes it rejects. */
 export async function encodeResult(shadow: Shadow, root: string, before: string, after: string, limit = RESULT_BYTES_LIMIT): Promise<Buffer> {

@@ -10,6 +10,9 @@ import { ownerOf, saveWork } from './saving';
 import type { Team } from './team';
 import { type Holding, worktreePlace } from './workplace';
 
+/** With more written files than this, working out the tree takes a look at every file. */
+const MOST_AHEAD = 50;
+
 /** A child's worktree for one attempt: leased while the model is already being asked, and saved before it is given back. */
 export class Bench {
   readonly place: Promise<Place>;
@@ -24,6 +27,7 @@ export class Bench {
   private accounted: boolean;
   /** What it held that git ignores, when it was saved. */
   private ignored: string[] = [];
+  private ahead?: Promise<unknown>;
   private root?: string;
   /** The host's own git commands in it, which must not overlap. */
   private readonly gitWork = new Serial();
@@ -51,6 +55,8 @@ export class Bench {
     if (path) this.written.add(path);
     else this.accounted = false;
     const result = await action();
+    // The tree that a worker will need is worked out while the model thinks. Whoever needs it meets any failure again.
+    if (this.accounted && this.team.settings['workers.url'] && this.written.size <= MOST_AHEAD) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
     if (path) board.noteChanges(job, [path]);
     else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;

@@ -61,6 +61,20 @@ describe("a worker's result", () => {
     expect(await offer([good], Buffer.alloc(64_000_001))).toContain('more than 64.0 MB');
   });
 
+  it("is accepted only if git's strict checks pass", async () => {
+    const { shadow, editsOf, tree } = await open({ 'a/b': 'x' });
+    const path = fc.array(fc.constantFrom('a', 'b', 'a.b', 'a-', '.', '..', '...', ' ', '', '.git', '.gitmodules', 'gitmod~1', 'a\\.gitmodules'), { minLength: 1, maxLength: 2 }).map((parts) => parts.join('/'));
+    const entry = fc.record({ path, body: fc.constantFrom('', 'x', undefined), mode: fc.constantFrom('100644', '100755', '120000') });
+    const accepted = [];
+    await fc.assert(fc.asyncProperty(fc.array(entry, { maxLength: 3 }), async (entries) => {
+      const claimed = await overlay(shadow, tree, editsOf(entries)).catch(() => tree);
+      await validateResult(shadow, encode(entries), tree, claimed, []).then(() => accepted.push(claimed), () => undefined);
+    }), { numRuns: 200 });
+    const input = await shadow.git.run(['pack-objects', '--quiet', '--revs', '--stdout'], { input: `${accepted.join('\n')}\n` });
+    expect(new Set(accepted).size).toBeGreaterThan(5);
+    expect(await shadow.git.text(['index-pack', '--stdin', '--strict'], { input })).toMatch(/^pack/);
+  });
+
   it('is never written through a link', async () => {
     const { project, shadow, editsOf, tree } = await open({ '.gitignore': 'link\n' });
     fs.mkdirSync(project.beside('outside'));
