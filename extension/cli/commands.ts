@@ -13,6 +13,7 @@ import { MEDIA, terminalHost } from './host';
 import { receiptLines } from './progress';
 import { storedHandlers } from './stored';
 import { print, printBytes, tell } from './terminal';
+import { serve } from './worker';
 
 export type Handler = (session: Session, invocation: Invocation) => Promise<number> | number;
 
@@ -124,7 +125,7 @@ export const handlers: Record<CommandName, Handler> = {
 
   ...storedHandlers,
 
-  worker: async (_, invocation) => (await import('./worker')).serve(invocation),
+  worker: (_, invocation) => serve(invocation),
 
   help() {
     print(help.trimEnd());
