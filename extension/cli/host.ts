@@ -6,7 +6,8 @@ import type { Host } from '../team/host';
 import { stateHome } from '../team/session';
 import { readSettingsFile } from '../team/settings';
 
-export const MEDIA = path.join(__dirname, '..', 'media');
+/** The build may put this file in `dist` or in `dist/chunks`. */
+export const MEDIA = path.join(__dirname.replace(/[\\/]chunks$/, ''), '..', 'media');
 
 /** Taken out of the environment, so that no process that Fanout starts inherits it. */
 const workersUrl = process.env.FANOUT_WORKERS_URL || undefined;

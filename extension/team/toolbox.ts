@@ -22,7 +22,7 @@ export class Toolbox {
     const mayUseMcp = seat.tools.some((pattern) => /^(mcp__|\*)/.test(pattern)) && outfit.kit.servers.servers.length > 0;
     const mcp = mayUseMcp ? await worker.watch.paused({ is: 'tool', detail: 'starting MCP servers' }, () => outfit.mcp.tools()) : [];
     await ownTurn();
-    const builtin = builtinTools(worker.team.host).map((tool) => (tool.name === 'bash' ? shellOf(post, worker.id === LEAD ? leadBash : tool) : tool));
+    const builtin = builtinTools(worker.team.host).map((tool) => (tool.name === 'bash' ? shellOf(post, worker.id === LEAD ? leadShell(post) : tool) : tool));
     const seated = [...builtin, ...userTools(post), ...mcp].map((tool): Gated => ({
       tool,
       barred: () => (allows(seat.tools, tool.name) ? role.withheld(tool) : `The ${seat.name} seat may not use ${tool.name}.`),
@@ -60,6 +60,19 @@ function shellOf({ role }: Post, bash: Tool): Tool {
     async run(input, context) {
       await permitCommand(seat, (input as { command: string }).command, (question) => context.ask(question));
       return bash.run(input, scratch ? { ...context, readOnly: false, place: scratch, change: (_, action) => action() } : context);
+    },
+  };
+}
+
+/** In the user's checkout, the lead asks before it deletes what undo cannot bring back. */
+function leadShell({ worker: { team } }: Post): Tool {
+  return {
+    ...leadBash,
+    async run(input, context) {
+      const writes = !context.readOnly && team.destination.kind === 'checkout';
+      const question = writes && (await (await import('./removals')).removalQuestion(team.repository.checkout, (input as { command: string }).command));
+      if (question && (await context.ask(question)).choice === 'no') throw new Problem('refused', 'The user did not allow this command, which may delete ignored files of theirs. Name only the files that you mean.');
+      return leadBash.run(input, context);
     },
   };
 }
