@@ -23,7 +23,7 @@ export interface Program {
   facts: string[];
   /** Changes whenever the command, the variables or the home that the file gives do. */
   hash: string;
-  /** Masks the secrets that it was given. */
+  /** Masks secrets. All that it says or prints goes through this. */
   redact: (text: string) => string;
 }
 

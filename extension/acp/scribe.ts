@@ -9,6 +9,9 @@ import type { OutsideHarness } from './harness';
 
 const BOXES = { pending: '[ ]', in_progress: '[~]', completed: '[x]' };
 
+/** A secret arrives in pieces, and can be masked only once its word has ended. */
+const OPEN_WORD = /(?<![!-~])[!-~]*$/;
+
 interface Tracked {
   reported: ToolCallUpdate;
   /** Present once it is in the transcript. */
@@ -25,6 +28,8 @@ export interface Listener {
 /** Writes one turn of an outside agent into the transcript: a reply for each call, with what was said before it, and then its result. */
 export class Scribe {
   private parts: { type: 'text' | 'reasoning'; text: string }[] = [];
+  /** The end of the last part, which has yet to be shown. */
+  private unshown = '';
   private messageId?: string | null;
   private readonly calls = new Map<string, Tracked>();
 
@@ -83,14 +88,25 @@ export class Scribe {
   }
 
   private say(type: 'text' | 'reasoning', text: string): void {
-    const { harness } = this;
     const last = this.parts.at(-1);
     if (last?.type === type) last.text += text;
-    else this.parts.push({ type, text });
-    harness.emit({ type: 'delta', agent: harness.agent.id, kind: type, text: harness.program.redact(text) });
+    else {
+      this.show();
+      this.parts.push({ type, text });
+    }
+    this.unshown += text;
+    this.show(this.unshown.search(OPEN_WORD));
+  }
+
+  private show(length = this.unshown.length): void {
+    const { harness, unshown } = this;
+    const last = this.parts.at(-1);
+    this.unshown = unshown.slice(length);
+    if (last && length) harness.emit({ type: 'delta', agent: harness.agent.id, kind: last.type, text: harness.program.redact(unshown.slice(0, length)) });
   }
 
   private takeParts(): AssistantMessage['parts'] {
+    this.show();
     return this.parts.splice(0).map(({ type, text }) => ({ type, text: this.harness.program.redact(text) }));
   }
 

@@ -28,10 +28,13 @@ export class Secrets {
   constructor(private readonly checkout: Checkout) {}
 
   async hide(text: string): Promise<string> {
-    const secrets = (await this.read()).sort((a, b) => b.value.length - a.value.length);
-    if (!secrets.length) return text;
-    const pattern = new RegExp(secrets.map(({ value, before }) => `(?<=${before})(${escaped(value)})`).join('|'), 'g');
-    return text.replace(pattern, (...groups: unknown[]) => markOf(secrets.find((_, index) => groups[index + 1])?.name));
+    return hidden(text, await this.read());
+  }
+
+  /** `hide`, for a caller that cannot wait each time. */
+  async hider(): Promise<(text: string) => string> {
+    const read = await (this.reader ??= this.find());
+    return (text) => hidden(text, read());
   }
 
   /** Writing back what it was shown, a model would put the mark in place of the secret. */
@@ -52,6 +55,13 @@ export class Secrets {
     const { default: dotenv } = await import('dotenv');
     return () => files.flatMap((file) => Object.entries(dotenv.parse(textOf(path.join(this.checkout.root, file)))).flatMap(secretsIn));
   }
+}
+
+function hidden(text: string, found: Secret[]): string {
+  const secrets = found.toSorted((a, b) => b.value.length - a.value.length);
+  if (!secrets.length) return text;
+  const pattern = new RegExp(secrets.map(({ value, before }) => `(?<=${before})(${escaped(value)})`).join('|'), 'g');
+  return text.replace(pattern, (...groups: unknown[]) => markOf(secrets.find((_, index) => groups[index + 1])?.name));
 }
 
 function textOf(file: string): string {

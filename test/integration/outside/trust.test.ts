@@ -87,6 +87,25 @@ describe("a repository's command", () => {
   });
 });
 
+it("the user's dotenv secrets stay out of its transcript, its questions, its report and its failure, even when they come in pieces", async () => {
+  const { project } = withAgent([async ({ fs, call, ask, say, text }) => {
+    const env = fs.readFileSync('.env', 'utf8').trim();
+    if (text.includes('Crash')) return (fs.writeSync(2, env), process.exit(1));
+    await call('execute', { command: 'cat .env' }, () => env);
+    await ask({ kind: 'execute', title: env, rawInput: { command: `${env} npm start` } });
+    for (const piece of `I found ${env} there.`.match(/.{1,4}/g)) await say(piece);
+  }], { files: { '.gitignore': '.env\n', '.worktreeinclude': '.env\n' } });
+  project.write({ '.env': `STRIPE_KEY=${KEY}\n` });
+  const team = await fanOut(project, leadFor());
+  const hidden = 'STRIPE_KEY=[hidden secret STRIPE_KEY]';
+  expect(messagesOf(team)[2].text).toBe(hidden);
+  expect(team.model.report()).toContain(`I found ${hidden} there.`);
+  expect(team.events.flatMap(({ type, agent, text }) => (type === 'delta' && agent === team.job('job').id ? text : [])).join('')).toBe(`I found ${hidden} there.`);
+  const crashed = await fanOut(project, leadFor({ prompt: 'Crash.' }));
+  expect(crashed.text('job')).toContain(hidden);
+  expect(JSON.stringify([team.events, crashed.events])).not.toContain(KEY);
+});
+
 describe.each(['auto', 'off'])('with sandbox %s', (sandbox) => {
   const settings = { sandbox };
 
