@@ -5,6 +5,7 @@ import { Problem } from '../protocol/problem';
 import type { Answer, Ask } from '../protocol/questions';
 import { ownTurn } from '../system/pace';
 import { builtinTools, leadBash } from '../tools/builtin';
+import { MOST_TOOLS, surplusOf } from '../tools/mcp/offer';
 import type { Tool } from '../tools/tool';
 import { boardTools } from './tools/board';
 import { childTools } from './tools/children';
@@ -14,7 +15,7 @@ import { teamTools } from './tools/team';
 
 /** The tools of one agent. A tool is offered only if its seat lists it or its role calls for it, and one that is not offered refuses. */
 export class Toolbox {
-  private constructor(private readonly seat: Seat, private readonly all: Gated[]) {}
+  private constructor(private readonly seat: Seat, private readonly all: Gated[], private readonly warn: (text: string) => void) {}
 
   static async open(post: Post): Promise<Toolbox> {
     const { worker, role, outfit } = post;
@@ -29,11 +30,14 @@ export class Toolbox {
     }));
     const skill = skillTool(outfit.kit.skills, seat);
     const byRole = seat.tools.length ? [...childTools(post), ...decisionTools(post), ...teamTools(post), ...boardTools(post)] : [];
-    return new Toolbox(seat, [...seated, ...(skill ? [{ tool: skill, barred: () => undefined }] : []), ...byRole]);
+    return new Toolbox(seat, [...seated, ...(skill ? [{ tool: skill, barred: () => undefined }] : []), ...byRole], (text) => worker.team.warnOnce(text));
   }
 
   offered(): Tool[] {
-    return this.all.filter(({ barred }) => !barred()).map(({ tool }) => tool);
+    const tools = this.all.filter(({ barred }) => !barred()).map(({ tool }) => tool);
+    const surplus = surplusOf(tools);
+    if (surplus[0]) this.warn(`A model takes at most ${MOST_TOOLS} tools, so the ${this.seat.name} seat lacks the MCP tools from ${surplus[0].name} on. Disable a server, or narrow the seat's tools.`);
+    return tools.filter((tool) => !surplus.includes(tool));
   }
 
   refusal(name: string): string | undefined {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Client, SdkError, SdkErrorCode, SdkHttpError, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { Client, ProtocolErrorCode, SdkError, SdkErrorCode, SdkHttpError, SSEClientTransport, StreamableHTTPClientTransport, UnsupportedProtocolVersionError } from '@modelcontextprotocol/client';
 import type { CallToolResult, Tool as Listed, Transport } from '@modelcontextprotocol/client';
 import { errorCode, messageOf, Problem } from '../../protocol/problem';
 import { clipLine } from '../bounds';
@@ -12,6 +12,10 @@ const STDERR_SHOWN = 400;
 const GOODBYE_MS = 1000;
 
 const statusOf = (error: unknown): number | undefined => (error instanceof SdkHttpError ? error.status : undefined);
+
+/** Over HTTP, the SDK leaves the error in the body of the response. */
+const refusesVersion = (error: unknown): boolean =>
+  error instanceof UnsupportedProtocolVersionError || (statusOf(error) === 400 && messageOf(error).includes(String(ProtocolErrorCode.UnsupportedProtocolVersion)));
 
 /** The link to one server, which every agent shares. */
 export class Connection {
@@ -26,9 +30,9 @@ export class Connection {
     const deadline = AbortSignal.timeout(timeoutMs);
     const signal = AbortSignal.any([stop, deadline]);
     const options = { signal, timeout: timeoutMs * 2 };
-    const start = async (transport: Transport): Promise<Listed[]> => {
+    const start = (mode: 'legacy' | 'auto') => async (transport: Transport): Promise<Listed[]> => {
       signal.throwIfAborted();
-      const client = new Client({ name: 'fanout', version: '1' });
+      const client = new Client({ name: 'fanout', version: '1' }, { versionNegotiation: { mode } });
       this.link = { client, transport };
       // Opening an SSE stream does not heed the signal.
       await unlessAborted(client.connect(transport, options), signal);
@@ -36,7 +40,12 @@ export class Connection {
       return client.getServerCapabilities()?.tools ? (await client.listTools(undefined, options)).tools : [];
     };
     try {
-      return await this.tryTransports(start);
+      // The handshake comes first, as some older servers exit at any other request. One from 2026-07-28 on may refuse it.
+      return await this.tryTransports(start('legacy')).catch(async (error: unknown) => {
+        if (!refusesVersion(error)) throw error;
+        await this.link?.transport.close();
+        return this.tryTransports(start('auto'));
+      });
     } catch (error) {
       throw new Problem('failed', this.explain(deadline.aborted ? `it did not answer within ${timeoutMs / 1000} s` : this.whyNotOpen(error)));
     }
@@ -50,7 +59,7 @@ export class Connection {
     if (address.type === 'sse') return start(new SSEClientTransport(url, options));
     return start(new StreamableHTTPClientTransport(url, options)).catch(async (error: unknown) => {
       // This is how a server answers that has only the older transport.
-      if (![400, 404, 405].includes(statusOf(error) ?? 0)) throw error;
+      if (![400, 404, 405].includes(statusOf(error) ?? 0) || refusesVersion(error)) throw error;
       await this.link?.transport.close();
       return start(new SSEClientTransport(url, options)).catch(() => {
         throw error;

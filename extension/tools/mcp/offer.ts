@@ -7,6 +7,9 @@ const LONGEST_SERVER = 24;
 /** References that refer to each other can multiply a schema beyond any window. */
 const MOST_INLINED = 200;
 
+/** OpenAI and Copilot refuse a request with more. */
+export const MOST_TOOLS = 128;
+
 const plain = (name: string): string => name.replace(/[^\w-]/g, '_');
 
 /** A name that every provider accepts. One that is too long or `taken` ends in a hash of what it stands for. */
@@ -15,6 +18,11 @@ export function toolName(server: string, tool: string, taken: ReadonlySet<string
   if (whole.length <= LONGEST_NAME && !taken.has(whole)) return whole;
   const hash = createHash('sha256').update(JSON.stringify([server, tool])).digest('hex').slice(0, 8);
   return `${`mcp__${plain(server).slice(0, LONGEST_SERVER)}__${plain(tool)}`.slice(0, LONGEST_NAME - hash.length - 1)}_${hash}`;
+}
+
+/** The last MCP tools, as many as must be left out for the rest to fit in a request. */
+export function surplusOf<T extends { name: string }>(tools: T[]): T[] {
+  return tools.length > MOST_TOOLS ? tools.filter(({ name }) => name.startsWith('mcp__')).slice(MOST_TOOLS - tools.length) : [];
 }
 
 const isSchema = (value: unknown): value is Schema => typeof value === 'object' && value !== null && !Array.isArray(value);

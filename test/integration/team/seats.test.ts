@@ -241,6 +241,16 @@ describe('MCP', () => {
     expect(countRunning('stdio twenty-children')).toBe(0);
   });
 
+  it('offers no more than the 128 tools that providers take, keeps our own, and says what is left out', async () => {
+    const many = { command: process.execPath, args: [path.resolve('test/integration/tools/awkward-server.mjs'), 'many'] };
+    const team = await newTeam(newProject({ '.vscode/mcp.json': JSON.stringify({ servers: { many } }) }), { lead: ['Hello.'] }, { answer: () => 'yes' });
+    await team.say('Hello.');
+    const [{ tools }] = team.model.requests;
+    expect(tools).toHaveLength(128);
+    expect(tools).toEqual(expect.arrayContaining(['read_file', 'task', 'mcp__many__t100']));
+    expect(team.notices()).toMatch(/at most 128 tools.*mcp__many__t2/);
+  });
+
   it('gives a writing tool to no read-only seat and no armed lead, asks before an unarmed lead uses it, and gives a builder nothing', async () => {
     const project = withServer('who-may-write');
     const armed = await fanOut(project, { lead: [writing, task([{ label: 'a', seat: 'researcher' }, 'b']), 'Done.'], '*': [[writing, echo], 'Done.'] }, { answer: () => 'yes' });

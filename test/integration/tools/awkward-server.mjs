@@ -17,8 +17,17 @@ for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
   note(method);
   if (process.argv[2] === 'mute') continue;
+  if (process.argv[2] === 'modern') {
+    const [supported, complete] = [['2026-07-28'], { resultType: 'complete', ttlMs: 0, cacheScope: 'private' }];
+    if (method === 'initialize') console.log(JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32022, message: 'Unsupported protocol version', data: { supported, requested: params.protocolVersion } } }));
+    if (method === 'server/discover') send(id, { ...complete, supportedVersions: supported, capabilities: { tools: {} } });
+    if (method === 'tools/list') send(id, { ...complete, tools: [tool('hello')] });
+    if (method === 'tools/call') send(id, { resultType: 'complete', ...text('Hello.') });
+    continue;
+  }
   if (method === 'initialize') send(id, { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'awkward', version: '1' } });
-  if (method === 'tools/list') send(id, params?.cursor ? { tools: ['big', 'a.b', 'crash'].map(tool) } : { tools: ['hang', 'a_b', 'fail'].map(tool), nextCursor: 'more' });
+  if (method === 'tools/list' && process.argv[2] === 'many') send(id, { tools: Array.from({ length: 150 }, (_, index) => tool(`t${100 + index}`)) });
+  else if (method === 'tools/list') send(id, params?.cursor ? { tools: ['big', 'a.b', 'crash'].map(tool) } : { tools: ['hang', 'a_b', 'fail'].map(tool), nextCursor: 'more' });
   if (params?.name === 'big') send(id, text('é'.repeat(100_000)));
   if (params?.name === 'fail') send(id, { ...text('No such table.'), isError: true });
   if (params?.name === 'a.b') send(id, text('dotted'));

@@ -143,6 +143,15 @@ describe('an awkward server', () => {
     await expect(use('odd__fail')).rejects.toMatchObject({ code: 'failed', message: 'No such table.' });
   });
 
+  test('is served when it refuses the handshake, as the 2026-07-28 protocol allows', async () => {
+    const { hub, use, warnings, alive } = start({ odd: awkward('modern') });
+    await hub.tools();
+    expect(warnings).toEqual([]);
+    expect(await use('odd__hello')).toEqual({ text: 'Hello.' });
+    await hub.close();
+    await eventually(() => expect(alive()).toEqual([]));
+  });
+
   test('is told when a call is stopped', async () => {
     const { use, read } = start({ odd: awkward() });
     const stop = new AbortController();
