@@ -99,12 +99,19 @@ export class Checkout {
   }
 
   async position(): Promise<Position> {
-    const [head = '', ref] = (await this.git.text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { allow: [128] })).split('\n');
+    const [parsed, stored] = await Promise.all([this.git.text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { allow: [128] }), this.rootRefs()]);
+    const [head = '', ref] = parsed.split('\n');
     const born = /^[0-9a-f]+$/.test(head);
-    const [marker, operation] = Object.entries(OPERATIONS).find(([name]) => fs.existsSync(path.join(this.gitFolder, name))) ?? [];
+    const [marker, operation] = Object.entries(OPERATIONS).find(([name]) => stored.includes(name) || fs.existsSync(path.join(this.gitFolder, name))) ?? [];
     const rebased = marker && readText(path.join(this.gitFolder, marker, 'head-name'))?.trim();
     const name = rebased ?? (born ? ref : await this.git.text(['symbolic-ref', 'HEAD']));
     return { branch: name?.startsWith('refs/heads/') ? name.slice(11) : `commit ${head.slice(0, 10)}`, head: born ? head : undefined, operation };
+  }
+
+  /** The markers of a cherry-pick and a revert, where they are in a reftable and so are not files. */
+  private async rootRefs(): Promise<string[]> {
+    if (!fs.existsSync(path.join(this.commonFolder, 'reftable'))) return [];
+    return (await this.git.text(['for-each-ref', '--include-root-refs', '--format=%(refname)', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'])).split('\n');
   }
 
   async list(): Promise<Listing> {

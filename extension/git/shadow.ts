@@ -31,7 +31,7 @@ export class Shadow {
     fs.mkdirSync(path.join(this.folder, 'refs'), { recursive: true });
     const files = {
       HEAD: 'ref: refs/heads/fanout\n',
-      config: configFor(checkout),
+      config: configFor(checkout, fs.existsSync(path.join(this.folder, 'REFS'))),
       'objects/info/alternates': `${this.borrowed[0]?.replaceAll(path.sep, '/')}\n`,
       'info/attributes': '* -text -filter -ident -working-tree-encoding !merge\n',
       'info/exclude': `${checkout.excludes()}\n*.fanout-tmp\n`,
@@ -169,14 +169,15 @@ function objectFolders(folder: string, depth = 0): string[] {
   return [folder, ...alternates.flatMap((line) => objectFolders(path.resolve(folder, line), depth + 1))];
 }
 
-function configFor(checkout: Checkout): string {
+/** Worktrees are on the state folder's disk. Ignoring case where that does not, git would take a file renamed only in case for deleted. */
+function configFor(checkout: Checkout, diskIgnoresCase: boolean): string {
   const sha256 = checkout.objectFormat === 'sha256';
   return `[core]
 	repositoryFormatVersion = ${sha256 ? 1 : 0}
 	bare = true
 	fileMode = ${checkout.flag('filemode', true)}
 	symlinks = ${checkout.flag('symlinks', true)}
-	ignoreCase = ${checkout.flag('ignorecase', false)}
+	ignoreCase = ${diskIgnoresCase && checkout.flag('ignorecase', false)}
 	precomposeUnicode = ${checkout.flag('precomposeunicode', false)}
 	autocrlf = false
 	longPaths = true

@@ -171,7 +171,7 @@ export class Snapshots {
       const raw = this.shadow.checkout.relative(file);
       const stats = ifPresent(() => fs.lstatSync(file));
       if (!raw || !stats?.isFile() || !(listing.files.has(raw) || this.known?.files.has(raw))) return [];
-      return [{ raw, after: { mode: stats.mode & 0o100 ? '100755' : '100644', id: this.shadow.store('blob', bytes) } }];
+      return [{ raw, after: { id: this.shadow.store('blob', bytes) } }];
     });
     return overlay(this.shadow, tree, changes);
   }

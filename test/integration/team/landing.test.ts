@@ -73,9 +73,30 @@ describe('merging with the user', () => {
     await team.do({ type: 'retry', job: 'j1' });
     expect(project.files()).toEqual({ a: 'a', f: 'main\n' });
   });
+
+  it.for(['files', 'reftable'])('holds work during a revert that has no conflict, with refs in %s', async (format, { skip }) => {
+    const project = newProject({ f: 'base\n' });
+    if (format === 'reftable' && !project.git('--list-cmds=builtins').split('\n').includes('refs')) skip('This git cannot migrate to reftable.');
+    project.write({ f: 'main\n' });
+    project.commit();
+    fs.rmSync(project.path('.git/logs'), { recursive: true });
+    if (format === 'reftable') project.git('refs', 'migrate', '--ref-format=reftable');
+    const team = await fanOut(project, meanwhile(() => project.git('revert', '--no-commit', 'HEAD'), write('a', 'a')));
+    expect(team.text('a')).toBe('held: a revert is in progress in the checkout. Finish it, then retry');
+    project.git('revert', '--abort');
+    await team.do({ type: 'retry', job: 'j1' });
+    expect(project.files()).toEqual({ a: 'a', f: 'main\n' });
+  });
 });
 
 describe('what lands', () => {
+  it.runIf(process.platform === 'linux')('keeps a file that is renamed only in case, where git ignores case and the worktree does not', async () => {
+    const project = newProject({ 'Name.txt': 'kept\n' });
+    project.git('config', 'core.ignoreCase', 'true');
+    await fanOut(project, one(bash('mv Name.txt name.txt')));
+    expect(project.files()).toEqual({ 'name.txt': 'kept\n' });
+  });
+
   it('covers renames, deletions, binaries, modes, links, and files that become folders and back', async () => {
     const project = newProject({ 'old/name': 'renamed', gone: '', 'run.sh': 'x', file: 'file', 'folder/inner': 'inner', 'linked/inner': 'x', 'blob.bin': Buffer.from([0, 1, 2]) });
     await fanOut(project, one(bash(`mv old/name name; rm gone; chmod +x run.sh; ln -s name link; printf '\\0\\377\\r\\n' > blob.bin
@@ -276,6 +297,14 @@ describe('unsaved editor buffers', () => {
     };
     return { document, host: { buffers } };
   };
+
+  it('leave a script executable where the disk keeps no modes', async () => {
+    const project = newProject({ 'f.txt': 'saved\n' });
+    project.git('config', 'core.fileMode', 'false');
+    project.git('update-index', '--chmod=+x', 'f.txt');
+    const team = await fanOut(project, one(bash('git ls-files --stage')), editor(project, 'unsaved\n'));
+    expect(team.model.of('a')[1].last).toMatch(/^100755 /);
+  });
 
   it('are what children see, and take a landing without losing a keystroke typed during it', async () => {
     const project = newProject({ 'f.txt': numbered(9) });
