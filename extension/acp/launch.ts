@@ -3,11 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { spawn } from 'cross-spawn';
 import { Problem } from '../protocol/problem';
+import { filesNamed, findProgram } from '../system/programs';
 import { commandEnvironment } from '../tools/environment';
 import type { Place } from '../tools/place';
 import { leasePort, releasePort } from '../tools/ports';
 import { type Launch, type Running, startUnconfined } from '../tools/processes';
-import { findProgram } from '../tools/programs';
 import type { Sandbox } from '../tools/sandbox';
 import type { Program } from './program';
 
@@ -23,8 +23,8 @@ export interface Site {
 /** A bare name is never looked for in the repository, where Windows and a project's PATH would look first. */
 function locate(command: string, { root }: Place): string {
   const isBare = path.basename(command) === command;
-  const endings = process.platform === 'win32' && !path.extname(command) ? ['.exe', '.cmd', '.bat'] : [''];
-  const found = endings.map((ending) => (isBare ? findProgram(command + ending) : path.resolve(root, command + ending))).find((file) => file && fs.existsSync(file));
+  const names = filesNamed(command);
+  const found = isBare ? findProgram(...names) : names.map((name) => path.resolve(root, name)).find((file) => fs.existsSync(file));
   if (!found) throw new Problem('failed', `${command} was not found${isBare ? ' on PATH' : ''}. Install it, or give its full path in the seat's command.`);
   return found;
 }

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import path from 'node:path';
 import { errorCode, Problem } from '../protocol/problem';
 import { ownTurn, paced } from '../system/pace';
+import { spawnable } from '../system/programs';
 
 /** A path as git has it, one character a byte, so that names that are not UTF-8 survive. */
 export type RawPath = string;
@@ -24,6 +25,10 @@ export interface GitOptions {
 
 /** Variables that point git at a repository, as they are set when Fanout runs inside a hook. */
 const LOCATING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
+
+const notFound = () => new Problem('no-git', 'Git was not found. Install git 2.38 or later and put it on the PATH.');
+
+let program: string | undefined;
 
 /** Git, bound to one repository. */
 export class Git {
@@ -60,8 +65,9 @@ export class Git {
   private async chunks(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer[]> {
     await ownTurn();
     return new Promise((resolve, reject) => {
+      if (!(program ??= spawnable(process.platform === 'win32' ? 'git.exe' : 'git'))) throw notFound();
       // Its own process group keeps Ctrl-C from ending git halfway through saving the work that is being stopped.
-      const child = spawn('git', [...this.prefix, ...args], {
+      const child = spawn(program, [...this.prefix, ...args], {
         cwd: this.cwd, env: env ? { ...this.env, ...env } : this.env, windowsHide: true, detached: process.platform !== 'win32',
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       });
@@ -71,10 +77,7 @@ export class Git {
       child.stderr?.on('data', (chunk: Buffer) => (errors = (errors + chunk.toString()).slice(-2000)));
       // Git may exit before it has read everything; its status says why.
       child.stdin?.on('error', () => undefined).end(input);
-      child.on('error', (error) => {
-        const missing = errorCode(error) === 'ENOENT';
-        reject(missing ? new Problem('no-git', 'Git was not found. Install git 2.38 or later and put it on the PATH.') : error);
-      });
+      child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? notFound() : error));
       child.on('close', (code, signal) => {
         if (code === 0 || allow.includes(code ?? -1)) resolve(output);
         else reject(new Problem('failed', `git ${args[0]} failed: ${errors.trim() || `it ended with ${signal ?? `status ${code}`}`}`));

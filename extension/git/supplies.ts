@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { walk } from '../store/files';
 import { within } from '../system/paths';
 import type { Checkout, Listing } from './checkout';
+import { copyTree } from './copy';
 import { isWithin } from './git';
 
 /** Ignored paths that hold installed dependencies. Build outputs are not among them: a copy would run the user's build. */
@@ -33,9 +32,7 @@ export class Supplies {
   /** A private copy under `root`, in which nothing leads back to the user's checkout. */
   async copy(supply: string, root: string): Promise<void> {
     const [from, to] = [this.sourceOf(supply), path.join(root, supply)];
-    if (process.platform === 'win32') await fs.promises.cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
-    // cp is several times quicker than fs.cp, and clones where the disk can.
-    else await promisify(execFile)('cp', [...(process.platform === 'darwin' ? ['-c'] : ['--reflink=auto']), '-RPp', '--', from, to]);
+    await copyTree(from, to);
     const checkout = this.checkout.root;
     const python = isVirtualEnvironment(to);
     await walk(to, (file, stats) => {

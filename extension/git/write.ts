@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
 import { ifPresent, readText, replaceFile } from '../store/files';
+import { whenFree } from '../system/busy';
 import { pause } from '../system/pace';
 import { onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
@@ -106,12 +107,13 @@ export class CheckoutWriter {
         fs.writeFileSync(temp, this.bytesOf(entry), { flag: 'wx', mode: permissions ?? (entry.mode === EXECUTABLE ? 0o777 : 0o666) });
         if (permissions !== undefined) fs.chmodSync(temp, before && before.mode !== entry.mode ? withMode(permissions, entry) : permissions);
       }
-      // Writing a large file takes time, in which the user may have saved.
-      const state = this.stateOf(change);
-      if (state !== 'before') return state;
-      if (old?.isDirectory()) fs.rmdirSync(location);
-      fs.renameSync(temp, location);
-      return state;
+      if (old?.isDirectory() && this.stateOf(change) === 'before') fs.rmdirSync(location);
+      return whenFree(() => {
+        // Writing a large file takes time, and so does waiting for a busy one. The user may have saved meanwhile.
+        const state = this.stateOf(change);
+        if (state === 'before') fs.renameSync(temp, location);
+        return state;
+      });
     } finally {
       fs.rmSync(temp, { force: true });
     }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, messageOf } from '../protocol/problem';
+import { whenFree } from '../system/busy';
 import { paced } from '../system/pace';
 
 /** Undefined when what `read` looks for is not there. */
@@ -21,7 +22,7 @@ export function replaceFile(file: string, content: string | Uint8Array): void {
   const temp = `${file}.${process.pid}.lock`;
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(temp, content);
-  fs.renameSync(temp, file);
+  whenFree(() => fs.renameSync(temp, file));
 }
 
 /** A small file that is there or not. It is removed before it is written, as overwriting makes some file systems wait for the disk. */

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, Problem } from '../protocol/problem';
@@ -21,10 +22,15 @@ function birthOf(pid: number): string | undefined {
   }
 }
 
+/** Only Linux tells when a process began. Elsewhere, the id in a claim from before a restart may well be another process's. */
+function predatesBoot(claim: string): boolean {
+  return process.platform !== 'linux' && (fs.statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - os.uptime() * 1000;
+}
+
 function liveClaims(folder: string): string[] {
   return (ifPresent(() => fs.readdirSync(folder)) ?? []).filter((claim) => {
     const [pid, birth] = claim.split('-');
-    if (birth !== undefined && birthOf(Number(pid)) === birth) return true;
+    if (birth !== undefined && birthOf(Number(pid)) === birth && !predatesBoot(path.join(folder, claim))) return true;
     fs.rmSync(path.join(folder, claim), { force: true });
     return false;
   });

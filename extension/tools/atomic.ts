@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { renameSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isBusy, whenFree } from '../system/busy';
 
 /** Readers see the old bytes or the new, never a part. Creates missing folders; `mode` is that of the file being replaced. */
 export async function writeAtomically(path: string, bytes: Uint8Array, mode?: number): Promise<void> {
@@ -16,7 +18,10 @@ export async function writeAtomically(path: string, bytes: Uint8Array, mode?: nu
     } finally {
       await file.close();
     }
-    await rename(temp, path);
+    await rename(temp, path).catch((error: unknown) => {
+      if (!isBusy(error)) throw error;
+      whenFree(() => renameSync(temp, path));
+    });
   } catch (error) {
     await rm(temp, { force: true });
     throw error;

@@ -1,10 +1,10 @@
 import { execFile, spawn } from 'node:child_process';
 import { readlink } from 'node:fs/promises';
 import type { Readable, Writable } from 'node:stream';
+import { findProgram } from '../system/programs';
 import { withPrivateCaches } from './environment';
 import { mountsFor } from './mounts';
 import { hasExited, sendKill, startProcess, type Launch, type Running } from './processes';
-import { findProgram } from './programs';
 import type { Confinement, Sandbox } from './sandbox';
 
 const ISOLATION = [

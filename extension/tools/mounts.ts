@@ -2,9 +2,9 @@ import { readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { within } from '../system/paths';
+import { searchPath } from '../system/programs';
 import { credentials, existing, redactedSettings } from './credentials';
 import type { Place } from './place';
-import { searchPath } from './programs';
 import type { Confinement } from './sandbox';
 
 /** Folders where the user's session and the machine's services listen. A socket stays usable under a read-only mount. */

@@ -4,8 +4,8 @@ import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import treeKill from 'tree-kill';
 import { errorCode, messageOf, Problem } from '../protocol/problem';
+import { findProgram } from '../system/programs';
 import type { Environment } from './environment';
-import { findProgram } from './programs';
 
 export interface Launch {
   /** The program, then its arguments. */

@@ -1,21 +1,7 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Problem } from '../protocol/problem';
-
-export const searchPath = (): string[] => (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** Looks on PATH, but not in folders that a project supplies: these programs run outside the sandbox. */
-export const findProgram = (name: string): string | undefined =>
-  searchPath().filter((folder) => !folder.includes('node_modules')).map((folder) => join(folder, name)).find(isExecutable);
+import { findProgram, isExecutable } from '../system/programs';
 
 /** The bash on a Windows PATH is usually WSL's, which sees other files, so look beside git instead. */
 function gitBash(): string {
@@ -26,6 +12,10 @@ function gitBash(): string {
   return bash;
 }
 
+/** Git for Windows halves each run of backslashes in an argument, so such a command is spelled without one. */
+export const withoutDoubleBackslashes = (command: string): string =>
+  (command.includes('\\\\') ? `eval $'${command.replaceAll('\\', '\\x5c').replaceAll("'", '\\x27')}'` : command);
+
 let interpreter: string[] | undefined;
 
 /** The program and arguments that run a command with no start-up files. */
@@ -35,5 +25,5 @@ export function interpret(command: string): string[] {
     interpreter = bash ? [bash, '--norc', '-c'] : ['/bin/sh', '-c'];
   }
   // One stream keeps output and errors in order.
-  return [...interpreter, `exec 2>&1; ${command}`];
+  return [...interpreter, `exec 2>&1; ${process.platform === 'win32' ? withoutDoubleBackslashes(command) : command}`];
 }

@@ -3,6 +3,7 @@ import { isAbsolute, sep } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { messageOf, Problem } from '../protocol/problem';
+import { spawnable } from '../system/programs';
 import { ownTurn } from '../system/pace';
 import { clip } from './bounds';
 import { inspect, missing } from './documents';
@@ -41,7 +42,9 @@ async function collect({ ripgrep, flags, place, target, separator, ...options }:
   await ownTurn();
   options.signal.throwIfAborted();
   const path = isAbsolute(target.name) || target.name === '.' ? target.name : `./${target.name}`;
-  const child = spawn(ripgrep, [...ALWAYS, ...flags, '--', path], { cwd: place.root, stdio: ['ignore', 'pipe', 'pipe'], signal: options.signal, windowsHide: true });
+  const program = spawnable(ripgrep);
+  if (!program) throw new Problem('failed', `ripgrep could not run: ${ripgrep} is not on PATH.`);
+  const child = spawn(program, [...ALWAYS, ...flags, '--', path], { cwd: place.root, stdio: ['ignore', 'pipe', 'pipe'], signal: options.signal, windowsHide: true });
   const results: string[] = [];
   let room = RESULT_LIMIT - NOTE_ROOM;
   let partial = '';

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { spawnable } from '../../system/programs';
 import { hasExited, killTree, sendKill } from '../processes';
 import type { Address } from './definition';
 
@@ -94,7 +95,10 @@ class WindowsTransport extends StdioClientTransport {
 
 export function stdioTransport(program: Program, onStderr: (chunk: Buffer) => void): Transport {
   if (process.platform !== 'win32') return new GroupTransport(program, onStderr);
-  const transport = new WindowsTransport({ ...program, env: environmentOf(program), stderr: 'pipe' });
+  // A definition with a PATH of its own says where its program is.
+  const command = Object.keys(program.env).some((name) => /^path$/i.test(name)) ? program.command : spawnable(program.command);
+  if (!command) throw Object.assign(new Error(`${program.command} is not on PATH`), { code: 'ENOENT' });
+  const transport = new WindowsTransport({ ...program, command, env: environmentOf(program), stderr: 'pipe' });
   transport.stderr?.on('data', onStderr);
   return transport;
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { findProgram } from '../../../extension/tools/programs';
+import { findProgram } from '../../../extension/system/programs';
 import { CLI, fanout, modelOptions } from '../../support/cli';
 import { bash, task, write } from '../../support/scripted-model';
 import { eventually, isRunning, newModel, newProject } from '../../support/team';
