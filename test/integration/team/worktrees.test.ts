@@ -211,7 +211,7 @@ describe('the pool', () => {
 describe('a worktree that runs', () => {
   function workspace() {
     const project = newProject({ '.gitignore': 'node_modules\ndist\n.env\n', 'packages/lib/index.js': 'module.exports = "old";', 'packages/app/index.js': 'console.log(require("lib"), require("nested"), require("absolute"))' });
-    project.write({ 'node_modules/dep/version': '1\n', 'packages/app/node_modules/nested/index.js': 'module.exports = "nested";', 'dist/built': 'stale', '.env': 'KEY=1\n' });
+    project.write({ 'node_modules/dep/version': '1\n', 'packages/app/node_modules/nested/index.js': 'module.exports = "nested";', 'dist/built': 'stale', '.env': 'MODE=1\n' });
     fs.symlinkSync('../packages/lib', project.path('node_modules/lib'));
     fs.symlinkSync(project.path('packages/lib'), project.path('node_modules/absolute'));
     return project;
@@ -242,10 +242,10 @@ describe('a worktree that runs', () => {
   it('copies in what .worktreeinclude lists, and never lands it, even when the child stops ignoring it', async () => {
     const project = workspace();
     project.write({ '.worktreeinclude': '\ufeff# local files\r\n\r\n.env\r\ndist/built\r\n' });
-    const team = await fanOut(project, one(bash('cat .env dist/built; echo > .gitignore; echo KEY=2 > .env')));
-    expect(team.model.of('a')[1].last.trim()).toBe('KEY=1\nstale');
+    const team = await fanOut(project, one(bash('cat .env dist/built; echo > .gitignore; echo MODE=2 > .env')));
+    expect(team.model.of('a')[1].last.trim()).toBe('MODE=1\nstale');
     expect(team.job('a').work).toMatchObject({ files: [{ path: '.gitignore' }], ignored: ['.env'] });
-    expect(project.read('.env')).toBe('KEY=1\n');
+    expect(project.read('.env')).toBe('MODE=1\n');
   });
 
   it('reports an edit inside a folder that was copied in, by a file tool or a command', async () => {
