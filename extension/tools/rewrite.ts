@@ -1,11 +1,15 @@
-import { sep } from 'node:path';
 import type { SyntaxNode } from 'unbash';
 import type { Place } from './place';
 import type { Parser } from './syntax';
 
 const backslashed = (path: string): string => path.replace(/[^\w/.:@%+,\u0080-\uffff-]/g, '\\$&');
 const asPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-const forShell = (path: string): string => path.split(sep).join('/');
+
+/** A pattern for the ways to write a path. Git's bash takes `C:\a`, `C:/a` and `/c/a`. */
+function spellings(path: string, windows: boolean): string {
+  const plain = [path, backslashed(path)].map(asPattern).join('|');
+  return windows ? plain.replaceAll('/', '(?:/|\\\\{1,2})').replace(/(?<=^|\|)([a-z]):/gi, '(?:$1:|/$1)') : plain;
+}
 
 /** How to spell a path at an offset in a command. Undefined in a here-document, which is data that may end up in a file. */
 function spell(parser: Parser, script: SyntaxNode, offset: number, path: string): string | undefined {
@@ -24,14 +28,16 @@ function spell(parser: Parser, script: SyntaxNode, offset: number, path: string)
 }
 
 /** Points a command that names the user's checkout at the agent's own tree. */
-export function aimAtOwnTree(parser: Parser, command: string, place: Place): string {
+export function aimAtOwnTree(parser: Parser, command: string, place: Place, platform = process.platform): string {
   if (place.root === place.checkout) return command;
-  const checkout = forShell(place.checkout);
-  const ours = [place.root, place.temp, place.cache].map(forShell);
-  const mention = new RegExp(`(?<![\\w./~}-])(${asPattern(checkout)}|${asPattern(backslashed(checkout))})(?=$|[/\\s'"\`;:&|<>)])`, 'g');
+  const windows = platform === 'win32';
+  const forShell = (path: string): string => (windows ? path.replaceAll('\\', '/') : path);
+  const flags = windows ? 'i' : '';
+  const ours = new RegExp(`^(?:${[place.root, place.temp, place.cache].map((folder) => spellings(forShell(folder), windows)).join('|')})`, flags);
+  const mention = new RegExp(`(?<![\\w./~}-])(${spellings(forShell(place.checkout), windows)})(?=$|[/${windows ? '\\\\' : ''}\\s'"\`;:&|<>)])`, `g${flags}`);
   let script: SyntaxNode | undefined;
   return command.replace(mention, (text: string, _: string, offset: number) => {
-    if (ours.some((folder) => command.startsWith(folder, offset))) return text;
+    if (ours.test(command.slice(offset))) return text;
     return spell(parser, (script ??= parser.parse(command)), offset, forShell(place.root)) ?? text;
   });
 }

@@ -105,6 +105,17 @@ test.each([
   expect(aimAtOwnTree(unbash, command, place)).toBe(expected);
 });
 
+test.each([
+  ['cd "C:/My Code/app" && ls', 'cd "D:/state/tree" && ls'],
+  ["cat 'c:\\my code\\app\\a.ts'", "cat 'D:/state/tree\\a.ts'"],
+  ['cd "C:\\\\My Code\\\\app"', 'cd "D:/state/tree"'],
+  ['cd /c/My\\ Code/app/src', 'cd D:/state/tree/src'],
+  ['ls "C:/My Code/app2" "/d/My Code/app"', 'ls "C:/My Code/app2" "/d/My Code/app"'],
+])('on Windows, %s is aimed at the own tree as %s', (command, expected) => {
+  const place = { checkout: 'C:\\My Code\\app', root: 'D:\\state\\tree', temp: 'D:\\state\\tmp', cache: 'D:\\state\\cache' };
+  expect(aimAtOwnTree(unbash, command, place, 'win32')).toBe(expected);
+});
+
 test('a failed lookup gets a hint only while the network is off', () => {
   const output = 'npm error code EAI_AGAIN';
   expect(sandboxHint(output, { place, writable: true, network: false })).toContain('`network`');
