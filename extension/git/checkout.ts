@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { messageOf, Problem } from '../protocol/problem';
-import { readText } from '../store/files';
+import { readText, stampOf } from '../store/files';
 import { paced } from '../system/pace';
 import { within } from '../system/paths';
 import { Git, onDisk, type RawPath, toRaw, toText } from './git';
@@ -25,9 +25,10 @@ export interface Position {
 }
 
 export interface Listing {
-  /** Tracked and untracked files that are not ignored, those of submodules included. Some may be missing on disk. */
-  files: Set<RawPath>;
-  untracked: RawPath[];
+  /** Those of submodules are included, and some may be missing on disk. It is the same object for as long as it is known not to have changed. */
+  tracked: Set<RawPath>;
+  /** Without ignored files. */
+  untracked: Set<RawPath>;
   /** Tracked files whose changes the user's index hides: assume-unchanged, and outside a sparse checkout. */
   hidden: RawPath[];
   submodules: { path: RawPath; present: boolean }[];
@@ -40,6 +41,7 @@ export interface Listing {
 /** The user's checkout. Everything here only reads it. */
 export class Checkout {
   readonly git: Git;
+  private last?: { stamp: string; listing: Listing };
 
   private constructor(
     readonly root: string,
@@ -114,16 +116,23 @@ export class Checkout {
     return (await this.git.text(['for-each-ref', '--include-root-refs', '--format=%(refname)', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'])).split('\n');
   }
 
+  /** The tracked files are listed again only when the index has changed, as there may be very many. */
   async list(): Promise<Listing> {
-    const listing: Listing = { files: new Set(), untracked: [], hidden: [], submodules: [], unmerged: false, nested: [] };
-    await this.listInto(listing, '');
-    return listing;
+    const index = path.join(this.gitFolder, 'index');
+    const stamp = stampOf(index);
+    const known = this.last?.stamp === stamp ? this.last.listing : undefined;
+    const listing: Listing = { tracked: new Set(), hidden: [], submodules: [], unmerged: false, ...known, untracked: new Set(), nested: [] };
+    await this.listInto(listing, '', !known);
+    const steady = stampOf(index) === stamp;
+    // A submodule has an index of its own.
+    this.last = steady && !listing.submodules.length ? { stamp, listing } : undefined;
+    return known && !steady ? this.list() : listing;
   }
 
-  private async listInto(listing: Listing, prefix: RawPath): Promise<void> {
+  private async listInto(listing: Listing, prefix: RawPath, tracked = true): Promise<void> {
     const present: RawPath[] = [];
     // Lines are "? <path>", or "<tag> <mode> <id> <stage>\t<path>".
-    await paced(await this.at(prefix).paths(['ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard']), (line) => {
+    await paced(await this.at(prefix).paths(['ls-files', '-z', '-v', ...(tracked ? ['--stage'] : []), '--others', '--exclude-standard']), (line) => {
       const untracked = line[0] === '?';
       const file = prefix + line.slice(untracked ? 2 : line.indexOf('\t') + 1);
       if (untracked && file.endsWith('/')) listing.nested.push(file.slice(0, -1));
@@ -132,10 +141,10 @@ export class Checkout {
         const submodule = { path: file, present: fs.existsSync(onDisk(this.root, `${file}/.git`)) };
         listing.submodules.push(submodule);
         if (submodule.present) present.push(file);
-      } else {
-        listing.files.add(file);
-        if (untracked) listing.untracked.push(file);
-        else if (line[0] === 'M') listing.unmerged = true;
+      } else if (untracked) listing.untracked.add(file);
+      else {
+        listing.tracked.add(file);
+        if (line[0] === 'M') listing.unmerged = true;
         else if (line[0] !== 'H') listing.hidden.push(file);
       }
     });

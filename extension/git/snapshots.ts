@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
-import { ifPresent } from '../store/files';
+import { ifPresent, stampOf } from '../store/files';
 import { withLock } from '../store/lock';
 import { paced } from '../system/pace';
 import { Serial } from '../system/serial';
@@ -34,8 +34,8 @@ export interface SnapshotOptions {
 export class Snapshots {
   private readonly git: Git;
   private readonly index: string;
-  /** What the index held when we last wrote it. Another process may have written it since. */
-  private known?: { stamp: string; files: Set<RawPath>; tree: string };
+  /** What the index held when we last wrote it, and the `odd` paths by which that differs from `tracked`. Another process may have written it since. */
+  private known?: { stamp: string; files: Set<RawPath>; tree: string; tracked: Set<RawPath>; odd: Set<RawPath> };
   private readonly serial = new Serial();
   private next?: Promise<Snapshot>;
 
@@ -88,8 +88,8 @@ export class Snapshots {
   }
 
   private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<{ tree: string; leftOut: string[] }> {
-    if (!this.stamp()) await this.seed(pending);
-    const known = this.known?.stamp === this.stamp() ? this.known : undefined;
+    if (!stampOf(this.index)) await this.seed(pending);
+    const known = this.known?.stamp === stampOf(this.index) ? this.known : undefined;
     this.known = undefined;
     const [listing, files, statuses] = await Promise.all([
       pending,
@@ -104,15 +104,16 @@ export class Snapshots {
       if (statuses[i] === 'D') remove.add(file);
       else candidates.add(file);
     }
-    await paced(listing.files, (file) => files.has(file) || candidates.add(file));
-    await paced(files, (file) => listing.files.has(file) || forced.has(file) || remove.add(file));
+    const { tracked, untracked } = listing;
+    const odd = known?.tracked === tracked ? known.odd : await differenceOf(files, tracked);
+    await paced(untracked, (file) => files.has(file) || candidates.add(file));
+    await paced(odd, (file) => (tracked.has(file) ? candidates.add(file) : untracked.has(file) || forced.has(file) || remove.add(file)));
 
-    const untracked = new Set(listing.untracked);
     const leftOut = listing.nested.map((folder) => `${toText(folder)} (a nested repository)`);
     const add: RawPath[] = [];
     const isRealFolder = folderTest(this.shadow.checkout.root);
     await paced(candidates, (file) => {
-      const wanted = (listing.files.has(file) || forced.has(file)) && isRealFolder(path.posix.dirname(file));
+      const wanted = (tracked.has(file) || untracked.has(file) || forced.has(file)) && isRealFolder(path.posix.dirname(file));
       const state = wanted ? this.inspect(file, untracked.has(file) && !forced.has(file)) : 'absent';
       if (state === 'readable') add.push(file);
       else if (files.has(file)) remove.add(file);
@@ -120,10 +121,10 @@ export class Snapshots {
     });
 
     await this.stage([...remove], add);
-    await paced(remove, (file) => files.delete(file));
-    await paced(add, (file) => files.add(file));
+    await paced(remove, (file) => files.delete(file) && (tracked.has(file) ? odd.add(file) : odd.delete(file)));
+    await paced(add, (file) => files.add(file) && (tracked.has(file) ? odd.delete(file) : odd.add(file)));
     const tree = known && !remove.size && !add.length ? known.tree : await this.git.text(['write-tree']);
-    this.known = { stamp: this.stamp(), files, tree };
+    this.known = { stamp: stampOf(this.index), files, tree, tracked, odd };
     return { tree, leftOut };
   }
 
@@ -170,15 +171,10 @@ export class Snapshots {
     const changes = [...((await this.buffers?.unsaved()) ?? [])].flatMap(([file, bytes]) => {
       const raw = this.shadow.checkout.relative(file);
       const stats = ifPresent(() => fs.lstatSync(file));
-      if (!raw || !stats?.isFile() || !(listing.files.has(raw) || this.known?.files.has(raw))) return [];
+      if (!raw || !stats?.isFile() || !(listing.tracked.has(raw) || listing.untracked.has(raw) || this.known?.files.has(raw))) return [];
       return [{ raw, after: { id: this.shadow.store('blob', bytes) } }];
     });
     return overlay(this.shadow, tree, changes);
-  }
-
-  private stamp(): string {
-    const stats = fs.statSync(this.index, { bigint: true, throwIfNoEntry: false });
-    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
   }
 }
 
@@ -186,6 +182,14 @@ async function setOf(paths: RawPath[]): Promise<Set<RawPath>> {
   const set = new Set<RawPath>();
   await paced(paths, (file) => set.add(file));
   return set;
+}
+
+/** The paths that only one of the two has. */
+async function differenceOf(a: Set<RawPath>, b: Set<RawPath>): Promise<Set<RawPath>> {
+  const odd = new Set<RawPath>();
+  await paced(a, (file) => b.has(file) || odd.add(file));
+  if (b.size > a.size - odd.size) await paced(b, (file) => a.has(file) || odd.add(file));
+  return odd;
 }
 
 /** Whether a path from `root` is a folder that is reached without following a link. Remembers its answers. */

@@ -17,6 +17,12 @@ export function ifPresent<T>(read: () => T): T | undefined {
 /** A text file without its byte order mark. */
 export const readText = (file: string): string | undefined => ifPresent(() => new TextDecoder().decode(fs.readFileSync(file)));
 
+/** Changes whenever the file is written or replaced. Empty when there is none. */
+export function stampOf(file: string): string {
+  const stats = fs.statSync(file, { bigint: true, throwIfNoEntry: false });
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
+}
+
 /** Readers see the old content or the new, never a part. */
 export function replaceFile(file: string, content: string | Uint8Array): void {
   const temp = `${file}.${process.pid}.lock`;
