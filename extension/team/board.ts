@@ -7,9 +7,13 @@ import { statusText } from '../protocol/wording';
 import { Attempt } from './attempt';
 import type { Bench } from './bench';
 import { Dismissal, type Halt, Scope } from './interruptions';
+import { reportUnread } from './mail';
 import type { Team } from './team';
 
 const REPAIRS = 2;
+
+/** It may yet make a request, now or when its run is resumed. */
+const mayRead = (job: Job) => isLive(job) || job.status.is === 'idle' || (job.status.is === 'stopped' && job.status.withRun);
 
 /** Why a job's work cannot land as it is. */
 export interface Fault {
@@ -66,7 +70,9 @@ export class Board {
   }
 
   move(job: Job, status: JobStatus): void {
+    const couldRead = mayRead(job);
     this.team.ledger.emit({ type: 'job.moved', job: job.id, status });
+    if (couldRead && !mayRead(job)) reportUnread(this.team.ledger, job);
   }
 
   /** Sends the job back to its child, or holds it if that cannot help or has been tried enough. */

@@ -1,14 +1,14 @@
-import { finalText } from '../agent/history';
 import { envelope, prompt } from '../agent/prompts';
 import { type Card, isOpen, isReady } from '../protocol/cards';
 import { LEAD, type RunEvent } from '../protocol/events';
 import type { JobStatus, Member } from '../protocol/jobs';
-import { fromHost } from '../protocol/messages';
+import { fromHost, type UserMessage } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
 import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, nameOf, nextJobId } from '../protocol/state';
 import { oneLine, statusText } from '../protocol/wording';
 import { Slots } from '../system/slots';
 import { type Actor, type CardChange, cardOf, createCard, updateCard } from './card-rules';
+import { askForFindings, digest, findings } from './member-news';
 import type { Team } from './team';
 
 /** The events after which a member may have to be woken, freed or ended. */
@@ -18,6 +18,7 @@ const STIRRING = /^(job\.moved|mail\.sent|cards\.changed|member\.|landed|write\.
 const OFFERS = 2;
 
 const memberOf = (job: Job) => job.member as Member;
+const isPresent = (job: Job) => (isLive(job) || job.status.is === 'idle') && job.member?.shutdown !== 'approved';
 const cardText = ({ subject, description }: Card) => envelope('job', { subject }, description);
 
 /**
@@ -120,15 +121,21 @@ export class Crew {
     }
     const { members } = this;
     for (const job of members) this.settle(job);
-    // Writers are offered a card first, as most cards need one.
-    for (const job of members.toSorted((a, b) => Number(a.spec.readOnly) - Number(b.spec.readOnly))) if (job.status.is === 'idle') this.rouse(job);
+    for (const job of members) if (job.status.is === 'idle') this.rouse(job);
   }
 
   /** Deals with the cards and the changes of a member that has stopped working. */
   private settle(job: Job): void {
+    const { state, ledger } = this.team;
     const { status } = job;
     const { delivers, abandons } = memberOf(job);
     if (isLive(job) || (status.is === 'stopped' && status.withRun)) return;
+    const question = askForFindings(state, job);
+    if (question) {
+      ledger.emit({ type: 'message', agent: job.id, message: question });
+      return this.wake(job);
+    }
+    if (!job.collectedBy) this.tellLead(job, findings(state, job));
     if (delivers.length && (hasSucceeded(job) || status.is === 'held')) {
       const landed = hasSucceeded(job);
       for (const card of this.setCards(delivers, { status: landed ? 'completed' : 'failed' })) if (!landed) this.reportFailure(card, `its changes were ${statusText(job)}`);
@@ -154,7 +161,7 @@ export class Crew {
     const described = { ...spec, label, description: oneLine(done[0]?.subject ?? '', 60), prompt: done.map(cardText).join('\n') };
     const aside = work?.files.length ? { id: nextJobId(state), spec: described, status, cards } : undefined;
     if (aside && work) repository.shadow.keep(run, aside.id, work.base, work.tree);
-    ledger.emit({ type: 'member.freed', job: job.id, message: fromHost(text, aside && !hasSucceeded(job) && this.cardsOf(job).some((card) => card.status !== 'pending') ? 'wake' : undefined), aside });
+    ledger.emit({ type: 'member.freed', job: job.id, message: fromHost(text, aside && !hasSucceeded(job) && this.hasBegun(job) ? 'wake' : undefined), aside });
   }
 
   /** Wakes an idle member that has reason to work, ends one that is shutting down, and otherwise tells the lead. */
@@ -162,37 +169,47 @@ export class Crew {
     const { state, ledger, board } = this.team;
     const agent = agentOf(state, job.id);
     const { shutdown, told } = memberOf(job);
-    const wake = () => {
-      board.move(job, { is: 'queued' });
-      void board.start(job);
-    };
     if (shutdown === 'approved') {
-      if (job.work?.files.length && !this.cardsOf(job).length) return wake();
+      if (job.work?.files.length && !this.cardsOf(job).length) return this.wake(job);
       board.move(job, job.work?.files.length ? { is: 'stopped', withRun: false } : { is: 'answered' });
       this.settle(job);
       return this.stir();
     }
-    const isOnOffer = (id: number) => this.members.some((other) => isLive(other) && other.member?.told.at(-1) === id);
-    const ready = this.ownCards().filter((card) => isReady(card, state.cards) && !told.includes(card.id) && (this.offers.get(card.id) ?? []).filter((id) => id === job.id).length < OFFERS);
-    const card = ready.find(({ owner }) => owner === job.spec.label) ?? (this.cardsOf(job).some(({ status }) => status !== 'pending') ? undefined : ready.find(({ owner, id }) => !owner && !isOnOffer(id)));
+    const card = this.cardFor(job);
     if (card) {
-      const text = prompt(card.owner ? 'card-assigned' : 'card-ready', { id: String(card.id), card: cardText(card) });
+      const text = prompt(card.owner ? 'card-assigned' : job.spec.readOnly ? 'card-ready-reader' : 'card-ready', { id: String(card.id), card: cardText(card) });
       ledger.emit({ type: 'mail.sent', agent: job.id, message: { role: 'user', from: 'parent', text } });
       this.change(job, { told: [...told, card.id] });
       this.offers.set(card.id, [...(this.offers.get(card.id) ?? []), job.id]);
     }
-    if (isAddressed(agent) || agent.messages.at(-1)?.role === 'tool') return wake();
-    if (job.collectedBy || !agent.messages.length) return;
-    ledger.emit({ type: 'job.collected', jobs: [job.id], by: 'idle' });
-    ledger.emit({ type: 'mail.sent', agent: LEAD, message: fromHost(this.digest(job)) });
+    if (isAddressed(agent) || agent.messages.at(-1)?.role === 'tool') return this.wake(job);
+    if (!job.collectedBy && agent.messages.length) this.tellLead(job, digest(state, job));
   }
 
-  /** One line on a member that has gone idle, and what it last wrote to its peers. */
-  private digest(job: Job): string {
-    const { state } = this.team;
-    const sent = state.mail.filter(({ from, to }) => from === job.spec.label && to !== LEAD);
-    const mail = sent.length ? ` Mail to peers (${sent.length}): ${sent.slice(-3).map(({ to, gist }) => `to ${to}, "${gist}"`).join('; ')}.` : '';
-    return envelope('job', { label: job.spec.label, state: 'idle' }, `${oneLine(finalText(agentOf(state, job.id).messages), 500)}${mail}`);
+  private wake(job: Job): void {
+    this.team.board.move(job, { is: 'queued' });
+    void this.team.board.start(job);
+  }
+
+  /** A card does not say whether it needs writing, so a free one goes to a reader only when every writer has passed it over. */
+  private cardFor(job: Job): Card | undefined {
+    const { members } = this;
+    const mayWake = (member: Job, { id }: Card) => !memberOf(member).told.includes(id) && (this.offers.get(id) ?? []).filter((woken) => woken === member.id).length < OFFERS;
+    const isOnOffer = ({ id }: Card) => members.some((other) => isLive(other) && other.member?.told.at(-1) === id);
+    const awaitsWriter = (card: Card) => job.spec.readOnly && members.some((other) => !other.spec.readOnly && isPresent(other) && mayWake(other, card));
+    const ready = this.ownCards().filter((card) => isReady(card, this.team.state.cards) && mayWake(job, card));
+    const own = ready.find(({ owner }) => owner === job.spec.label);
+    return own ?? (this.hasBegun(job) ? undefined : ready.find((card) => !card.owner && !isOnOffer(card) && !awaitsWriter(card)));
+  }
+
+  private hasBegun(job: Job): boolean {
+    return this.cardsOf(job).some(({ status }) => status !== 'pending');
+  }
+
+  private tellLead(job: Job, message: UserMessage | undefined): void {
+    if (!message) return;
+    this.team.ledger.emit({ type: 'mail.sent', agent: LEAD, message });
+    this.team.ledger.emit({ type: 'job.collected', jobs: [job.id], by: 'idle' });
   }
 
   /** A job that an earlier run left becomes this run's when this run makes it ready. */
@@ -219,7 +236,6 @@ export class Crew {
   }
 
   private actor(agent: string): Actor {
-    const present = this.members.filter((job) => (isLive(job) || job.status.is === 'idle') && job.member?.shutdown !== 'approved');
-    return { name: nameOf(this.team.state, agent), leads: agent === LEAD, owners: [...present.map(({ spec }) => spec.label), LEAD] };
+    return { name: nameOf(this.team.state, agent), leads: agent === LEAD, owners: [...this.members.filter(isPresent).map(({ spec }) => spec.label), LEAD] };
   }
 }

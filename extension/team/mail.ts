@@ -1,8 +1,9 @@
 import { envelope, prompt } from '../agent/prompts';
 import { LEAD } from '../protocol/events';
+import { fromHost } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
 import { agentOf, currentJobs, type Job, nameOf, type RunState } from '../protocol/state';
-import { oneLine, statusText } from '../protocol/wording';
+import { listText, oneLine, statusText } from '../protocol/wording';
 import type { Ledger } from './ledger';
 import { slug } from './specs';
 
@@ -51,4 +52,16 @@ export function sendUserMail({ state, emit }: Ledger, job: Job, text: string): v
   if (!canBeReached(job)) throw refuse(`${job.spec.label} has ended (${statusText(job)}).`);
   checkRoom(state, job.id, text);
   emit({ type: 'mail.sent', agent: job.id, message: { role: 'user', from: 'user', text: prompt('from-user', { text }), typed: text } });
+}
+
+/** Tells the senders, and the user, of the mail that a job has ended without reading. It stays in the inbox for a retry. */
+export function reportUnread({ state, emit }: Ledger, job: Job): void {
+  const unread = agentOf(state, job.id).inbox.filter(({ from }) => from === 'peer' || from === 'user');
+  for (const sender of new Set(unread.map((message) => message.sender))) {
+    const gists = unread.filter((message) => message.sender === sender).map(({ typed = '' }) => `"${oneLine(typed, 60)}"`);
+    const text = `${job.spec.label} ended without reading what ${sender ?? 'you'} sent: ${listText(gists, 3)}`;
+    const agent = sender === LEAD ? LEAD : currentJobs(state).find((other) => other.spec.label === sender && canBeReached(other))?.id;
+    emit({ type: 'notice', level: 'warning', text });
+    if (agent) emit({ type: 'mail.sent', agent, message: fromHost(text) });
+  }
 }

@@ -7,7 +7,7 @@ import { agentOf, currentJobs, hasUnlandedWork, isLive, type Job, type RunState 
 import { changesText, listText, oneLine, plural, statusText, usageText } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 
-const JOB_LIMIT = 6000;
+export const JOB_LIMIT = 6000;
 const REPORT_LIMIT = 48_000;
 
 const bytes = (text: string) => Buffer.byteLength(text);
