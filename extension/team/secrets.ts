@@ -1,8 +1,10 @@
 // Keeping the secrets in the user's own dotenv files out of what models are sent and what is stored.
+import fs from 'node:fs';
 import path from 'node:path';
 import type { Checkout } from '../git/checkout';
 import { Problem } from '../protocol/problem';
-import { readDefinition } from '../system/definitions';
+import { FILE_LIMIT } from '../tools/documents';
+import { decode } from '../tools/encoding';
 import { SECRET } from '../tools/environment';
 
 const FILES = ['.env', '.env.*', '*.env', '.envrc', '.dev.vars'];
@@ -18,7 +20,7 @@ const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 interface Secret {
   name: string;
   value: string;
-  /** A pattern for what must come just before it. */
+  /** The source of a pattern for what must come just before it, if anything must. */
   before: string;
 }
 
@@ -53,23 +55,49 @@ export class Secrets {
     const files = (await this.checkout.untrackedNamed(FILES)).filter((file) => !TEMPLATE.test(file));
     if (!files.length) return () => [];
     const { default: dotenv } = await import('dotenv');
-    return () => files.flatMap((file) => Object.entries(dotenv.parse(textOf(path.join(this.checkout.root, file)))).flatMap(secretsIn));
+    return () => files.flatMap((file) => assignmentsIn(textOf(path.join(this.checkout.root, file)), dotenv.parse).flatMap(secretsIn));
   }
 }
 
-function hidden(text: string, found: Secret[]): string {
-  const secrets = found.toSorted((a, b) => b.value.length - a.value.length);
-  if (!secrets.length) return text;
-  const pattern = new RegExp(secrets.map(({ value, before }) => `(?<=${before})(${escaped(value)})`).join('|'), 'g');
-  return text.replace(pattern, (...groups: unknown[]) => markOf(secrets.find((_, index) => groups[index + 1])?.name));
+function hidden(text: string, secrets: Secret[]): string {
+  const spans = secrets.flatMap((secret) => spansOf(secret, text)).sort((a, b) => a.start - b.start || b.end - a.end);
+  let [shown, from] = ['', 0];
+  for (const { name, start, end } of spans) {
+    if (end > from) [shown, from] = [shown + text.slice(from, start) + markOf(name), end];
+  }
+  return shown + text.slice(from);
 }
 
+/** Values are searched for as plain text, as one may be longer than a pattern can be. */
+function spansOf({ name, value, before }: Secret, text: string): { name: string; start: number; end: number }[] {
+  const spans = [];
+  let follows;
+  for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + 1)) {
+    follows ??= new RegExp(`(?<=${before})`, 'y');
+    follows.lastIndex = start;
+    if (!follows.test(text)) continue;
+    spans.push({ name, start, end: start + value.length });
+    start += value.length - 1;
+  }
+  return spans;
+}
+
+/** The text as the file tools would show it. */
 function textOf(file: string): string {
   try {
-    return readDefinition(file);
+    const stats = fs.statSync(file);
+    return (stats.isFile() && stats.size <= FILE_LIMIT ? decode(fs.readFileSync(file))?.content : undefined) ?? '';
   } catch {
     return '';
   }
+}
+
+/** With those that are commented out or set again further down, whose values are often still good. */
+function assignmentsIn(text: string, parse: (text: string) => Record<string, string>): [string, string][] {
+  // The parser's time grows with the square of a run of blank lines.
+  const lines = text.split(/[\r\n]/).filter((line) => line.trim());
+  const alone = lines.flatMap((line) => Object.entries(parse(line.replace(/^[\s#]+/, '')))).filter(([, value]) => !/^["'`]/.test(value));
+  return [...Object.entries(parse(lines.join('\n'))), ...alone];
 }
 
 function secretsIn([name, whole]: [string, string]): Secret[] {
@@ -78,5 +106,5 @@ function secretsIn([name, whole]: [string, string]): Secret[] {
   if (start && password) return [secret(password, escaped(start))];
   // A value of several lines, such as a private key, is shown with a number before each.
   const lines = SECRET.test(name) && !whole.startsWith('$') ? whole.split(/\r?\n|\\n/).filter((line) => line && !line.startsWith('-----')) : [];
-  return lines.map((line) => secret(line, `\\b${escaped(name)} ?= ?["']?`));
+  return lines.map((line) => secret(line, `\\b${escaped(name)}[ \\t]*[=:][ \\t]*["'\`]?`));
 }
