@@ -238,6 +238,8 @@ function reopen(state: RunState, job: Job, message: Message): void {
 
 function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'dispatch.planned' }>): void {
   const { parent } = dispatch;
+  // Only a damaged journal does this. Going on could run a job twice, or make one its own ancestor.
+  if (dispatch.id !== state.dispatches.length + 1 || !state.agents[parent] || jobs.some(({ id }) => state.agents[id])) throw new Error(`Dispatch ${dispatch.id} is out of order.`);
   const replacements = new Map(jobs.map(({ id, spec }) => [spec.label, id]));
   const edited = state.dispatches.filter(({ call, parent: other }) => other === parent && call === dispatch.call).map(({ id }) => id);
   for (const earlier of Object.values(state.jobs)) {
@@ -249,6 +251,7 @@ function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'di
     if (dispatch.kind === 'team') jobOf(state, id).member = { delivers: [], told: [] };
     state.agents[id] = newAgent(id);
   }
+  for (const id of jobs.flatMap(({ after }) => after)) jobOf(state, id);
   state.dispatches.push({ ...dispatch, jobs: jobs.map(({ id }) => id) });
 }
 

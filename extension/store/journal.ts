@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { JOURNAL_VERSION, type RunEvent, StoredEvent } from '../protocol/events';
-import { Problem } from '../protocol/problem';
+import { messageOf, Problem } from '../protocol/problem';
 import { pause } from '../system/pace';
 import { ifPresent, removeTree } from './files';
 import { isLocked, type Release, tryLock } from './lock';
@@ -47,7 +47,7 @@ export class Runs {
     return isLocked(this.lock(id));
   }
 
-  /** Reads every whole line. A last line that a crash tore is left out. Returns the length of what was read. */
+  /** Reads every whole line. A last line that a crash tore is left out. An event that `visit` throws on is damage. Returns the length of what was read. */
   async read(id: string, visit: (event: RunEvent) => void): Promise<number> {
     const file = this.file(id);
     if (fs.statSync(file).size > READ_LIMIT) throw new Problem('failed', `The journal ${file} is over ${READ_LIMIT / 1e9} GB. The run cannot be opened; its saved work is untouched.`);
@@ -55,7 +55,12 @@ export class Runs {
     let start = 0;
     for (let line = 1, events = 0, end; (end = bytes.indexOf(10, start)) >= 0; start = end + 1, line++) {
       const text = bytes.toString('utf8', start, end).trim();
-      if (text) visit(parseLine(text, file, line, !events++));
+      const event = text && parseLine(text, file, line, !events++);
+      try {
+        if (event) visit(event);
+      } catch (error) {
+        throw damage(file, line, `it does not follow from the lines before it: ${messageOf(error).replace(/\.$/, '')}`);
+      }
       await pause();
     }
     return start;
@@ -94,8 +99,11 @@ export class Runs {
   }
 }
 
+const damage = (file: string, line: number, cause: string) =>
+  new Problem('failed', `Line ${line} of the journal ${file} is damaged (${cause}). The run cannot be opened; its saved work is untouched.`);
+
 function parseLine(text: string, file: string, line: number, first: boolean): RunEvent {
-  const damaged = (cause: string) => new Problem('failed', `Line ${line} of the journal ${file} is damaged (${cause}). The run cannot be opened; its saved work is untouched.`);
+  const damaged = (cause: string) => damage(file, line, cause);
   let json: unknown;
   try {
     json = JSON.parse(text);

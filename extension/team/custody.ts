@@ -128,8 +128,12 @@ export class Custody {
     const { runs } = repository;
     const run = repository.writer();
     if (!run || run === this.state.run || runs.isOwned(run) || !runs.ids().includes(run)) return;
-    const ledger = await Ledger.load(runs, run, (event) => event.type === 'notice' && this.ledger.notice(event.level, event.text));
-    if (!ledger.state.writing) return;
+    const ledger = await Ledger.load(runs, run, (event) => event.type === 'notice' && this.ledger.notice(event.level, event.text)).catch((error: unknown) => {
+      if (!(error instanceof Problem) || error.code !== 'failed') throw error;
+      repository.markWriter(undefined);
+      this.ledger.notice('warning', `A landing of run ${run} was cut short and cannot be settled, so the checkout may hold part of it. ${error.message}`);
+    });
+    if (!ledger?.state.writing) return;
     await ledger.borrow(runs, () => {
       ledger.notice('info', `Settling a landing of run ${run} that was cut short.`);
       return new Team(this.host, repository, ledger, settings, this.memo).destination.recover();
