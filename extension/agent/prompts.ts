@@ -22,7 +22,7 @@ export function prompt(name: string, values: Record<string, string> = {}): strin
 }
 
 const TAGS = ['job', 'output', 'context', 'peer_message', 'proposal', 'board', 'file', 'forced_team_mode'] as const;
-const OPENERS = new RegExp(`<(?=\\s*/?\\s*(${TAGS.join('|')})[\\s>/])`, 'gi');
+const OPENERS = new RegExp(`<(?=\\s*(/\\s*)?(${TAGS.join('|')})[\\s>/])`, 'gi');
 
 /** Wraps text from a model or a command, which cannot then close this envelope or open another. */
 export function envelope(tag: (typeof TAGS)[number], attributes: Record<string, string>, body: string): string {

@@ -69,7 +69,7 @@ const Fields = z.object({
 const KEYS = Fields.keyof().options;
 /** They mean nothing without `command`. */
 const OUTSIDE_KEYS = ['env', 'home'];
-const STRAY_FIELD = new RegExp(`^\\s*(${KEYS.filter((key) => !OUTSIDE_KEYS.includes(key)).join('|')})\\s*:`, 'im');
+const STRAY_FIELD = new RegExp(`^[^\\S\\n]*(${KEYS.filter((key) => !OUTSIDE_KEYS.includes(key)).join('|')})\\s*:`, 'im');
 
 export interface SeatFile {
   /** Only what the file sets. */

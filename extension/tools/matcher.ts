@@ -35,10 +35,12 @@ function lineNumbers(text: string, offsets: number[]): number[] {
 /** Gives each replacement the line ends of the text that it replaces, or else that of the line it is on. */
 function fitLineEnds(content: string, splices: Splice[]): Splice[] {
   const last = content.lastIndexOf('\n');
+  let newline = -1;
   return splices.map(({ start, end, text }) => {
     if (!text.includes('\n')) return { start, end, text };
     const replaced = content.slice(start, end).match(/\r?\n/g) ?? [];
-    const newline = end > last ? last : content.indexOf('\n', end);
+    // The splices ascend, so a long line is searched for its end only once.
+    if (newline < end) newline = end > last ? last : content.indexOf('\n', end);
     const usual = replaced.at(-1) ?? (content[newline - 1] === '\r' ? '\r\n' : '\n');
     let index = 0;
     return { start, end, text: text.replace(/\r?\n/g, () => replaced[index++] ?? usual) };

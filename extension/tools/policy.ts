@@ -62,15 +62,21 @@ function gitMovesRefs(args: string[]): boolean {
   return MOVES_REFS.has(verb) && !gitReads([verb, ...rest]);
 }
 
-function movesRefs(parser: Parser, [name = '', ...args]: string[]): boolean {
-  const program = programOf(name);
-  if (program === 'git') return gitMovesRefs(args);
-  if (SHELLS.has(program)) {
-    const scripts = program === 'eval' ? [args.join(' ')] : args;
-    return scripts.some((text) => readScript(parser, text).segments.some((segment) => movesRefs(parser, valuesOf(segment))));
+/** Looks into wrappers and the scripts given to shells. Each script is parsed once, as nested substitutions repeat theirs at every level. */
+function movesRefs(parser: Parser, segments: string[][]): boolean {
+  const pending = [...segments];
+  const seen = new Set<string>();
+  for (const [name = '', ...args] of pending) {
+    const program = programOf(name);
+    if (program === 'git' && gitMovesRefs(args)) return true;
+    for (const text of program === 'eval' ? [args.join(' ')] : SHELLS.has(program) ? args : []) {
+      if (!seen.has(text)) for (const segment of readScript(parser, text).segments) pending.push(valuesOf(segment));
+      seen.add(text);
+    }
+    const wrapped = WRAPPERS.has(program) ? args.findIndex((arg) => programOf(arg) === 'git' || SHELLS.has(programOf(arg))) : -1;
+    if (wrapped >= 0) pending.push(args.slice(wrapped));
   }
-  const wrapped = WRAPPERS.has(program) ? args.findIndex((arg) => programOf(arg) === 'git' || SHELLS.has(programOf(arg))) : -1;
-  return wrapped >= 0 && movesRefs(parser, args.slice(wrapped));
+  return false;
 }
 
 /** Whether a segment is git, or something around it that opens no file. */
@@ -92,7 +98,7 @@ export function analyse(parser: Parser, command: string, root: string): Analysis
     reachesOut,
     paths: valuesOf(paths).filter((path) => path !== '' && path !== '/dev/null'),
     folders: words.flatMap(([name, folder]) => (name === 'cd' && folder !== undefined ? [folder] : [])),
-    movesRefs: words.some((segment) => movesRefs(parser, segment)),
+    movesRefs: movesRefs(parser, words),
     forks: script.forks,
     prefixes: memorable ? [...new Set(prefixes)] : undefined,
   };

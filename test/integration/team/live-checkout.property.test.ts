@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { bash, task } from '../../support/scripted-model';
+import { seeded } from '../../support/seeds';
 import { newProject, newTeam } from '../../support/team';
 
 const FILES = ['a', 'b'];
@@ -51,5 +52,5 @@ it("loses no word of the user's and lands no marker, however edits, landings and
       for (const label of labels) if (team.job(label).status.is === 'undone') expect(text()).not.toContain(` ${label};`);
       await team.session.close();
     }
-  }), { seed: Number(process.env.FANOUT_SEED ?? 1), numRuns: Number(process.env.FANOUT_RUNS ?? 12) });
+  }), seeded(12));
 }, 3_600_000);

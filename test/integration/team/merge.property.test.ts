@@ -5,6 +5,7 @@ import { Repository } from '../../../extension/git/repository';
 import { overlay } from '../../../extension/git/overlay';
 import { diff, merge } from '../../../extension/git/trees';
 import { CheckoutWriter } from '../../../extension/git/write';
+import { seeded } from '../../support/seeds';
 import { newProject } from '../../support/team';
 
 /** Sets of files in which no path is a folder of another. */
@@ -24,5 +25,5 @@ it('writes any tree over any other, and a clean merge, undone, gives back what w
     const [base, incoming] = [await treeOf({}), await treeOf(Object.fromEntries(Object.entries(additions).map(([name, text]) => [`new/${name}`, text])))];
     const merged = await merge(shadow, base, after, incoming);
     expect([merged.conflicts, await merge(shadow, incoming, merged.tree, base)]).toEqual([[], { tree: after, conflicts: [] }]);
-  }), { seed: 1, numRuns: 40 });
+  }), seeded(40));
 });

@@ -5,6 +5,7 @@ import { noUsage } from '../../../extension/protocol/messages';
 import { apply, fold } from '../../../extension/protocol/reducer';
 import { Settings } from '../../../extension/protocol/settings';
 import { isLive } from '../../../extension/protocol/state';
+import { seeded } from '../../support/seeds';
 
 const tree = 'a'.repeat(40);
 const message = { role: 'user', from: 'user', text: 'hello' };
@@ -40,7 +41,7 @@ const event = fc.oneof(
 );
 const runs = fc.array(event, { maxLength: 60, size: 'max' }).map((events) => [...opening, ...events].map((each, at) => ({ ...each, at })));
 const copy = (value) => JSON.parse(JSON.stringify(value));
-const check = (property) => fc.assert(property, { seed: 1, numRuns: 200 });
+const check = (property) => fc.assert(property, seeded(200));
 
 describe('the reducer', () => {
   it('gives the same state from any point at which state was copied, as the panel relies on', () => {

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Problem } from '../../../extension/protocol/problem';
 import { narrow, parseTeamArgument } from '../../../extension/protocol/team-argument';
+import { seeded } from '../../support/seeds';
 
 const brief = (text, flags = {}) => ({ is: 'brief', brief: text, readOnly: false, ...flags });
 
@@ -41,7 +42,7 @@ describe('the team argument', () => {
   it('keeps any text after -- as it is', () => {
     fc.assert(fc.property(fc.string({ unit: 'binary' }).filter((text) => text.trim() && !text.includes('"')), fc.integer({ min: 1, max: 99 }), (text, count) => {
       expect(parseTeamArgument(`-n ${count} -- ${text}`)).toEqual(brief(text.trim(), { count }));
-    }), { seed: 1 });
+    }), seeded(100));
   });
 
   it('gives a brief that is part of its input, a keyword or a usage error, whatever it is given', () => {
@@ -54,6 +55,6 @@ describe('the team argument', () => {
         return error instanceof Problem && error.code === 'usage';
       }
       return parsed.is !== 'brief' || (!!parsed.brief && argument.includes(parsed.brief));
-    }), { seed: 1, numRuns: 2000 });
+    }), seeded(2000));
   });
 });

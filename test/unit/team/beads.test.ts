@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { isReady } from '../../../extension/protocol/cards';
 import { exportBeads, importBeads } from '../../../extension/team/beads';
+import { seeded } from '../../support/seeds';
 
 const bead = (id, status = 'open', ...blockers) => ({ id, title: id, status, ...(blockers.length && { dependencies: blockers.map((other) => ({ issue_id: id, depends_on_id: other, type: 'blocks' })) }) });
 const file = (...beads) => beads.map((each) => `${JSON.stringify(each)}\n`).join('');
@@ -77,7 +78,7 @@ describe('exporting beads', () => {
       const board = onto({}, text);
       expect(exportBeads(board)).toBe(text);
       expect(importBeads(text, 'b', board).cards).toEqual([]);
-    }), { seed: 1, numRuns: 300 });
+    }), seeded(300));
   });
 
   it('gives our own cards back as the same cards', () => {
@@ -86,6 +87,6 @@ describe('exporting beads', () => {
       const board = Object.fromEntries(shapes.map(({ after, ...rest }, n) => [n + 1, card(n + 1, { ...rest, blockedBy: after.filter((id) => id <= n) })]));
       const again = onto(board, exportBeads(board));
       expect(Object.values(again).map((each) => ({ ...each, bead: undefined }))).toEqual(Object.values(board));
-    }), { seed: 1, numRuns: 300 });
+    }), seeded(300));
   });
 });

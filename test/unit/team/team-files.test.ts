@@ -5,6 +5,7 @@ import { Problem } from '../../../extension/protocol/problem';
 import { slug } from '../../../extension/team/specs';
 import { loadTeams, parseTeamSpec } from '../../../extension/team/team-specs';
 import { folders } from '../agent/folders';
+import { seeded } from '../../support/seeds';
 
 const seats = new Seats();
 const parse = (members, more = {}) => parseTeamSpec({ name: 'My Team', members, ...more }, seats, 'inline_spec');
@@ -55,7 +56,7 @@ describe('a team spec', () => {
         return error instanceof Problem && error.code === 'usage';
       }
       return new Set([...names, 'lead', '']).size === names.length + 2 && names.every((name) => slug(name) === name);
-    }), { seed: 1, numRuns: 1000 });
+    }), seeded(1000));
   });
 });
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyEdit } from '../../../extension/tools/matcher';
+import { seeded } from '../../support/seeds';
 
 function edit(content: string, old: string, replacement: string, all = false): string {
   const result = applyEdit(content, old, replacement, all);
@@ -63,7 +64,7 @@ test('however a block is quoted, changing one word changes only that word', () =
       const change = (text: string) => text.replace(`<${changed}>`, '<new>');
       expect(edit(content, old, change(old))).toBe(change(content));
     }),
-    { seed: 3, numRuns: 1000 },
+    seeded(1000),
   );
 });
 
@@ -75,6 +76,26 @@ test('any replacement leaves what surrounds the match alone', () => {
       expect(result.startsWith(`${before}\n`) && result.endsWith(`\r\n${after}`)).toBe(true);
       expect(result).not.toMatch(/one|two/);
     }),
-    { seed: 4, numRuns: 500 },
+    seeded(500),
   );
+});
+
+test('any edit either changes nothing or keeps the words before and after what it quotes', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'b', ' ', '  ', '\t', '\n', '\r\n'), maxLength: 14 });
+  const words = (each: string) => each.replace(/\s/g, '');
+  fc.assert(
+    fc.property(text, text, text, (content, old, replacement) => {
+      const result = applyEdit(content, old, replacement);
+      if (result.is !== 'edited') return;
+      const [whole, quoted] = [words(content), words(old)];
+      const places = Array.from({ length: whole.length + 1 }, (_, at) => at).filter((at) => whole.startsWith(quoted, at));
+      expect(places.map((at) => whole.slice(0, at) + words(replacement) + whole.slice(at + quoted.length))).toContain(words(result.content));
+      expect(result.content).not.toMatch(/\r(?!\n)/);
+    }),
+    seeded(3000),
+  );
+});
+
+test('every match on one very long line is replaced', () => {
+  expect(edit(`${'a'.repeat(100_000)}\r\na\n`, 'a', 'b\n', true)).toBe(`${'b\r\n'.repeat(100_000)}\r\nb\n\n`);
 });
