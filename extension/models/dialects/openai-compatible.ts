@@ -26,7 +26,7 @@ const metadataExtractor: MetadataExtractor = {
   },
 };
 
-export const dialect: Dialect<'noUserAfterTool' | 'shortCallIds' | 'needsReasoning'> = {
+export const dialect: Dialect<'noUserAfterTool' | 'shortCallIds' | 'needsReasoning' | 'noCacheControl'> = {
   connect: ({ provider, id, baseUrl, key }, fetch) =>
     createOpenAICompatible({ name: provider, baseURL: baseUrl, apiKey: key, includeUsage: true, metadataExtractor, fetch })(id),
 
@@ -39,9 +39,14 @@ export const dialect: Dialect<'noUserAfterTool' | 'shortCallIds' | 'needsReasoni
     shortCallIds: /Tool call id.*length (of )?9/i,
     // DeepSeek and Kimi want the field even on a reply that had no reasoning.
     needsReasoning: /reasoning_content.*(must be passed back|is missing)|missing `?reasoning_content/i,
+    noCacheControl: /cache_control/,
   },
 
-  tune(call, _, { learned }) {
+  tune(call, { messages }, { id, learned }) {
+    // OpenRouter caches Claude only when asked, and then up to the last block. A snapshot there would be paid for and never read.
+    const last = messages.at(-1);
+    const cached = id.startsWith('anthropic/') && !learned.has('noCacheControl') && !(last?.role === 'user' && last.cue === 'snapshot');
+    if (cached) call.providerOptions = { openaiCompatible: { cache_control: { type: 'ephemeral' } } };
     for (const message of call.prompt) {
       if (message.role === 'assistant') replayReasoning(message, learned.has('needsReasoning'));
     }

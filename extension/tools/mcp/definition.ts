@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
-import { parseEnv } from 'node:util';
+import dotenv from 'dotenv';
 import * as z from 'zod';
 import { errorCode, messageOf, Problem } from '../../protocol/problem';
 import { decode } from '../encoding';
@@ -101,7 +101,7 @@ function readEnvFile(file: string, { repository }: Origin): Record<string, strin
     throw new Malformed(['envFile'], errorCode(error) === 'ENOENT' ? `${file} does not exist.` : `${file} cannot be read: ${messageOf(error)}.`);
   }
   // A project's .env often holds a provider's key beside the server's own.
-  const entries = Object.entries(parseEnv(text) as Record<string, string>);
+  const entries = Object.entries(dotenv.parse(text));
   return Object.fromEntries(entries.filter(([name, value]) => !repository || !(PROVIDER_KEYS.includes(name.toUpperCase()) || holdsProviderKey(value))));
 }
 

@@ -95,3 +95,14 @@ it('sends no cache breakpoints to a gateway that refuses them', async () => {
   await ask(model);
   expect(requests.map((sent) => holds(sent, 'prompt_cache_breakpoint'))).toEqual([true, false]);
 });
+
+it('asks a gateway to cache Claude, unless the request ends in a snapshot or the gateway refuses', async () => {
+  const { model, requests } = await strict('openai-compatible', () => false, { id: 'anthropic/claude-sonnet-5.5' });
+  await ask(model);
+  await ask(model, { messages: [user('hello'), { role: 'user', from: 'host', text: 'The board.', cue: 'snapshot' }] });
+  expect(requests.map(({ body }) => body.cache_control)).toEqual([{ type: 'ephemeral' }, undefined]);
+
+  const refusing = await strict('openai-compatible', ({ body }) => !!body.cache_control && 'Unknown parameter: cache_control', { id: 'anthropic/claude-sonnet-5.5' });
+  await ask(refusing.model);
+  expect(refusing.requests.map(({ body }) => 'cache_control' in body)).toEqual([true, false]);
+});
