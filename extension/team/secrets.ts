@@ -1,15 +1,18 @@
-// Keeping the secrets in the user's own dotenv files out of what models are sent and what is stored.
+// Keeping the secrets in the user's own dotenv files, .npmrc and git config out of what models are sent and what is stored.
 import fs from 'node:fs';
 import path from 'node:path';
+import dotenv from 'dotenv';
 import type { Checkout } from '../git/checkout';
 import { Problem } from '../protocol/problem';
 import { FILE_LIMIT } from '../tools/documents';
 import { decode } from '../tools/encoding';
 import { SECRET } from '../tools/environment';
 
-const FILES = ['.env', '.env.*', '*.env', '.envrc', '.dev.vars'];
+const FILES = ['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.npmrc'];
 const TEMPLATE = /\.(example|sample|template|dist)$/i;
 const URL_PASSWORD = /(:\/\/[^\s:/@]*:)([^\s/@$][^\s/@]*)@/;
+/** A token that stands alone before a URL's host, or in the header that git is told to send. */
+const BARE_TOKEN = /:\/\/([^\s:/@$]{20,})@|^authorization: *\w+ +(\S{20,})$/i;
 const MARK = '[hidden secret ';
 const markOf = (name = '') => `${MARK}${name}]`;
 
@@ -45,7 +48,6 @@ export class Secrets {
     if (mark) throw new Problem('refused', `${mark} stands for a value of the user's that you are not shown. Leave it where it is, and use edit_file on the text around it.`);
   }
 
-  /** The files are read each time, as the user may add a key while a run goes on. */
   private async read(): Promise<Secret[]> {
     return (await (this.reader ??= this.find()))();
   }
@@ -53,9 +55,14 @@ export class Secrets {
   /** A file that git tracks is part of the code that agents are given. */
   private async find(): Promise<() => Secret[]> {
     const files = (await this.checkout.untrackedNamed(FILES)).filter((file) => !TEMPLATE.test(file));
-    if (!files.length) return () => [];
-    const { default: dotenv } = await import('dotenv');
-    return () => files.flatMap((file) => assignmentsIn(textOf(path.join(this.checkout.root, file)), dotenv.parse).flatMap(secretsIn));
+    const sources = [...files.map((file) => path.join(this.checkout.root, file)), path.join(this.checkout.commonFolder, 'config')];
+    let last = { text: '', secrets: [] as Secret[] };
+    // The user may add a key while a run goes on.
+    return () => {
+      const texts = sources.map(textOf);
+      if (texts.join() !== last.text) last = { text: texts.join(), secrets: texts.flatMap(assignmentsIn).flatMap(secretsIn) };
+      return last.secrets;
+    };
   }
 }
 
@@ -93,17 +100,19 @@ function textOf(file: string): string {
 }
 
 /** With those that are commented out or set again further down, whose values are often still good. */
-function assignmentsIn(text: string, parse: (text: string) => Record<string, string>): [string, string][] {
+function assignmentsIn(text: string): [string, string][] {
   // The parser's time grows with the square of a run of blank lines.
   const lines = text.split(/[\r\n]/).filter((line) => line.trim());
-  const alone = lines.flatMap((line) => Object.entries(parse(line.replace(/^[\s#]+/, '')))).filter(([, value]) => !/^["'`]/.test(value));
-  return [...Object.entries(parse(lines.join('\n'))), ...alone];
+  const alone = lines.flatMap((line) => Object.entries(dotenv.parse(line.replace(/^[\s#]*(\/\/[^=]*\/:)?/, '')))).filter(([, value]) => !/^["'`]/.test(value));
+  return [...Object.entries(dotenv.parse(lines.join('\n'))), ...alone];
 }
 
 function secretsIn([name, whole]: [string, string]): Secret[] {
   const secret = (value: string, before: string) => ({ name, value, before: isDistinct(value) ? '' : before });
   const [, start, password] = URL_PASSWORD.exec(whole) ?? [];
   if (start && password) return [secret(password, escaped(start))];
+  const token = BARE_TOKEN.exec(whole)?.slice(1).find(Boolean);
+  if (token) return [secret(token, '')];
   // A value of several lines, such as a private key, is shown with a number before each.
   const lines = SECRET.test(name) && !whole.startsWith('$') ? whole.split(/\r?\n|\\n/).filter((line) => line && !line.startsWith('-----')) : [];
   return lines.map((line) => secret(line, `\\b${escaped(name)}[ \\t]*[=:][ \\t]*["'\`]?`));

@@ -45,3 +45,15 @@ it('refuses to write the mark in place of a secret, and lets the lines around it
   expect(team.model.of('lead').at(-1).results.slice(0, 2)).toEqual([expect.stringContaining('not shown'), expect.stringContaining('not shown')]);
   expect(project.read('.env')).toBe(ENV.replace('3000', '4000'));
 });
+
+it("hides the tokens in git's config and in an untracked .npmrc", async () => {
+  const project = newProject();
+  project.git('remote', 'add', 'origin', `https://${OTHER}@git.example/a.git`);
+  project.git('remote', 'add', 'mirror', `https://ci:${KEY}@git.example/b.git`);
+  project.git('config', 'http.https://git.example/.extraheader', `AUTHORIZATION: basic ${PEM}`);
+  project.write({ '.npmrc': '//registry.example/:_authToken=npm_0123456789abcdef\n' });
+  const team = await newTeam(project, { lead: [bash('git remote -v; cat .git/config .npmrc'), 'Done.'] });
+  await team.say('Look.');
+  expect(team.model.report()).toMatch(/origin\thttps:\/\/\[hidden secret url\]@git.example.*_authToken=\[hidden secret _authToken\]/s);
+  expect([KEY, PEM, OTHER].filter((secret) => team.model.report().includes(secret))).toEqual([]);
+});

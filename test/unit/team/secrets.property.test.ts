@@ -12,7 +12,7 @@ afterAll(() => fs.rmSync(root, { recursive: true }));
 function hide(env, text) {
   fs.rmSync(path.join(root, '.env'), { force: true });
   fs.writeFileSync(path.join(root, '.env'), env);
-  return new Secrets({ root, untrackedNamed: async () => ['.env'] }).hide(text);
+  return new Secrets({ root, commonFolder: root, untrackedNamed: async () => ['.env'] }).hide(text);
 }
 
 const valueOf = (minLength) => fc.string({ unit: fc.constantFrom(...'xyzQ01.*+?()[{|^/='), minLength, maxLength: 30 }).map((text) => `Q${text}`);
