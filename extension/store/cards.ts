@@ -1,12 +1,14 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { Card, type Cards } from '../protocol/cards';
-import { Problem } from '../protocol/problem';
+import { parseJsonc } from '../protocol/jsonc';
+import { messageOf, Problem } from '../protocol/problem';
 import { readText, replaceFile } from './files';
 import { withBriefLock } from './lock';
 
 const VERSION = 1;
-const Stored = z.object({ version: z.int(), cards: z.unknown() });
+const Header = z.object({ version: z.int() });
+const Stored = Header.extend({ cards: z.array(Card) });
 
 /** The shared board of one checkout. It outlives runs, and every window and process changes it under one lock. */
 export class CardFile {
@@ -40,12 +42,27 @@ export class CardFile {
   }
 
   private parse(text: string): Cards {
+    const damaged = (cause: string) => new Problem('failed', `The board is damaged. ${cause} You can also remove the file, to start with an empty board.`);
+    // A large board is read several times quicker as plain JSON, which it is until somebody edits it.
+    const asEdited = () => {
+      try {
+        return parseJsonc(text, this.file, 'failed');
+      } catch (error) {
+        throw damaged(messageOf(error));
+      }
+    };
+    let value: unknown;
     try {
-      const { version, cards } = Stored.parse(JSON.parse(text));
-      if (version > VERSION) throw new Problem('refused', `The board ${this.file} has format version ${version}, and this Fanout reads up to version ${VERSION}. Update Fanout.`);
-      return Object.fromEntries(z.array(Card).parse(cards).map((card) => [card.id, card]));
-    } catch (error) {
-      throw error instanceof Problem ? error : new Problem('failed', `The board ${this.file} is damaged. Mend it, or remove it to start with an empty one.`);
+      value = JSON.parse(text);
+    } catch {
+      value = asEdited().value;
     }
+    if (value === undefined) return {};
+    const version = Header.safeParse(value).data?.version ?? VERSION;
+    if (version > VERSION) throw new Problem('refused', `The board ${this.file} has format version ${version}, and this Fanout reads up to version ${VERSION}. Update Fanout.`);
+    const { data, error } = Stored.safeParse(value);
+    if (data) return Object.fromEntries(data.cards.map((card) => [card.id, card]));
+    const keys = (error.issues[0]?.path ?? []).filter((key) => typeof key !== 'symbol');
+    throw damaged(`${asEdited().locate(keys)}: ${keys.join('.') || 'the board'} is missing or wrong. ${error.issues[0]?.message}.`);
   }
 }

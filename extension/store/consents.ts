@@ -11,7 +11,7 @@ export class Consents {
 
   /** One a line, as `<kind>: <what>`. Users may edit the file. */
   private lines(): string[] {
-    return (readText(this.file) ?? '').split('\n').map((line) => line.trim()).filter(Boolean);
+    return (readText(this.file) ?? '').split(/[\r\n]/).map((line) => line.trim()).filter(Boolean);
   }
 
   has(kind: string, item: string): boolean {

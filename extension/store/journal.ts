@@ -63,6 +63,7 @@ export class Runs {
       }
       await pause();
     }
+    if (bytes.length && !start) throw damage(file, 1, 'it never ends');
     return start;
   }
 

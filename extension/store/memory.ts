@@ -15,7 +15,7 @@ export class Memory {
   }
 
   notes(): string[] {
-    return (readText(this.file) ?? '').split('\n').map((line) => line.trim().replace(/^[-*]( |$)/, '')).filter(Boolean);
+    return (readText(this.file) ?? '').split(/[\r\n]/).map((line) => line.trim().replace(/^[-*](\s+|$)/, '')).filter(Boolean);
   }
 
   add(text: string): void {

@@ -72,6 +72,13 @@ it('a harmed journal gives a state that can be shown, or names the damaged line'
   }), seeded(400));
 }, 3_600_000);
 
+it('a journal without one whole line is not taken for a run that has ended', async () => {
+  const project = newProject();
+  const { state } = await fanOut(project, { lead: ['Done.'] });
+  fs.truncateSync(project.stored('runs', state.run, 'journal.jsonl'), 20);
+  await expect(Ledger.load(new Runs(project.stored()), state.run)).rejects.toThrow('Line 1 of the journal');
+});
+
 it('a damaged journal keeps no other run from being listed or started, even if it was landing', async () => {
   const { project, run, file, lines } = await storedRun();
   fs.writeFileSync(file, lines.filter((line) => !line.includes('dispatch.planned')).join(''));
