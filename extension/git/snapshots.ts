@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
+import { Problem } from '../protocol/problem';
+import { bytesText } from '../protocol/wording';
 import { ifPresent, stampOf } from '../store/files';
 import { withLock } from '../store/lock';
 import { paced } from '../system/pace';
@@ -12,6 +14,9 @@ import { overlay } from './overlay';
 
 /** Bytes in an untracked file. Larger ones stay out of snapshots. */
 export const UNTRACKED_LIMIT = 25 * 1024 * 1024;
+
+/** Bytes of untracked files that one snapshot takes in. Each is stored, and copied for every child. */
+const INTAKE_LIMIT = 1e9;
 
 /** Matches the files whose bytes git stores as they are on disk. */
 const UNCONVERTED = ':(attr:!text !eol !crlf !filter !ident !working-tree-encoding)';
@@ -111,14 +116,20 @@ export class Snapshots {
 
     const leftOut = listing.nested.map((folder) => `${toText(folder)} (a nested repository)`);
     const add: RawPath[] = [];
+    const intake: [RawPath, number][] = [];
     const isRealFolder = folderTest(this.shadow.checkout.root);
     await paced(candidates, (file) => {
       const wanted = (tracked.has(file) || untracked.has(file) || forced.has(file)) && isRealFolder(path.posix.dirname(file));
       const state = wanted ? this.inspect(file, untracked.has(file) && !forced.has(file)) : 'absent';
-      if (state === 'readable') add.push(file);
-      else if (files.has(file)) remove.add(file);
-      if (state !== 'readable' && state !== 'absent') leftOut.push(`${toText(file)} (${state})`);
+      if (typeof state === 'number') {
+        add.push(file);
+        if (untracked.has(file) && !forced.has(file)) intake.push([file, state]);
+      } else {
+        if (files.has(file)) remove.add(file);
+        if (state !== 'absent') leftOut.push(`${toText(file)} (${state})`);
+      }
     });
+    requireModest(intake);
 
     await this.stage([...remove], add);
     await paced(remove, (file) => files.delete(file) && (tracked.has(file) ? odd.add(file) : odd.delete(file)));
@@ -128,14 +139,15 @@ export class Snapshots {
     return { tree, leftOut };
   }
 
-  private inspect(file: RawPath, limited: boolean): 'readable' | 'absent' | 'unreadable' | 'untracked and over 25 MB' {
+  /** Its size, or why it cannot be taken. */
+  private inspect(file: RawPath, limited: boolean): number | 'absent' | 'unreadable' | 'untracked and over 25 MB' {
     const location = onDisk(this.shadow.checkout.root, file);
     try {
       const stats = ifPresent(() => fs.lstatSync(location));
-      if (stats?.isSymbolicLink()) return 'readable';
+      if (stats?.isSymbolicLink()) return stats.size;
       if (!stats?.isFile()) return 'absent';
       fs.accessSync(location, fs.constants.R_OK);
-      return limited && stats.size > UNTRACKED_LIMIT ? 'untracked and over 25 MB' : 'readable';
+      return limited && stats.size > UNTRACKED_LIMIT ? 'untracked and over 25 MB' : stats.size;
     } catch {
       return 'unreadable';
     }
@@ -190,6 +202,18 @@ async function differenceOf(a: Set<RawPath>, b: Set<RawPath>): Promise<Set<RawPa
   await paced(a, (file) => b.has(file) || odd.add(file));
   if (b.size > a.size - odd.size) await paced(b, (file) => a.has(file) || odd.add(file));
   return odd;
+}
+
+function requireModest(intake: [file: RawPath, size: number][]): void {
+  const total = intake.reduce((sum, [, size]) => sum + size, 0);
+  if (total <= INTAKE_LIMIT) return;
+  const sizes = new Map<RawPath, number>();
+  for (const [file, size] of intake) {
+    const top = file.replace(/\/.*/s, '/');
+    sizes.set(top, (sizes.get(top) ?? 0) + size);
+  }
+  const largest = [...sizes].sort(([, a], [, b]) => b - a).slice(0, 3).map(([top, size]) => `${toText(top)} (${bytesText(size)})`);
+  throw new Problem('refused', `Untracked files come to ${bytesText(total)}, and the limit is ${bytesText(INTAKE_LIMIT)}. The largest: ${largest.join(', ')}. Have git ignore them.`);
 }
 
 /** Whether a path from `root` is a folder that is reached without following a link. Remembers its answers. */
