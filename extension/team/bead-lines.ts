@@ -1,8 +1,10 @@
 // The JSON Lines that `bd export` writes: one issue a line.
+import fs from 'node:fs';
 import * as z from 'zod';
 import { isRecord, parseJsonc } from '../protocol/jsonc';
 import { Problem } from '../protocol/problem';
 import { bytesText } from '../protocol/wording';
+import { ifPresent, readText } from '../store/files';
 
 export const BEADS_LIMIT = 20_000_000;
 export const MOST_BEADS = 10_000;
@@ -32,9 +34,19 @@ function tidy(value: unknown, shape: object): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [Object.hasOwn(shape, key.trim().toLowerCase()) ? key.trim().toLowerCase() : key, item]));
 }
 
+const tooLarge = (source: string) => new Problem('usage', `${source}: it is larger than ${bytesText(BEADS_LIMIT)}. Export fewer issues.`);
+
+/** A file that is too large is refused unread. A pipe has no size, and is left to `readBeads`. */
+export function readBeadsFile(file: string): string {
+  const stats = ifPresent(() => fs.statSync(file));
+  if (!stats || stats.isDirectory()) throw new Problem('usage', `There is no file ${file}.`);
+  if (stats.size > BEADS_LIMIT) throw tooLarge(file);
+  return readText(file) ?? '';
+}
+
 /** Each issue whole, with its source and line, and a count of the records that are not issues. Throws a `Problem` at the first bad line. */
 export function readBeads(text: string, source: string): { lines: { bead: Bead; at: string }[]; others: number } {
-  if (Buffer.byteLength(text) > BEADS_LIMIT) throw new Problem('usage', `${source}: it is larger than ${bytesText(BEADS_LIMIT)}. Export fewer issues.`);
+  if (Buffer.byteLength(text) > BEADS_LIMIT) throw tooLarge(source);
   const found = new Map<string, { bead: Bead; at: string }>();
   let others = 0;
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {

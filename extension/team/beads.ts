@@ -5,6 +5,8 @@ import { Problem } from '../protocol/problem';
 import { listText, plural } from '../protocol/wording';
 import { type Bead, gates, readBeads, statusOf } from './bead-lines';
 
+export { readBeadsFile } from './bead-lines';
+
 const EXPORTED: Record<Card['status'], string> = {
   pending: 'open', claimed: 'in_progress', in_progress: 'in_progress', landing: 'in_progress', completed: 'closed', cancelled: 'closed', failed: 'blocked',
 };

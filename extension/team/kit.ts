@@ -13,10 +13,11 @@ import { loadTeams } from './team-specs';
 export class Kit {
   readonly instructions: string;
   readonly servers: ReturnType<typeof readServers>;
+  private readonly instructionProblems: string[] = [];
   private declared?: ReturnType<typeof loadTeams>;
 
   private constructor(private readonly folders: { root: string; userHome: string }, readonly seats: Seats, readonly skills: Skills, settings: Settings) {
-    this.instructions = repositoryInstructions(folders.root);
+    this.instructions = repositoryInstructions(folders.root, this.instructionProblems);
     this.servers = readServers(folders.root, settings.mcpServers);
   }
 
@@ -32,7 +33,7 @@ export class Kit {
 
   /** Each names its file, line and cause. Those of teams are left for whoever lists or starts one. */
   get problems(): string[] {
-    return [...this.seats.problems, ...this.skills.problems, ...this.servers.problems];
+    return [...this.instructionProblems, ...this.seats.problems, ...this.skills.problems, ...this.servers.problems];
   }
 }
 

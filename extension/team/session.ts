@@ -3,11 +3,9 @@ import { diff, filesOf, patch, readFile } from '../git/trees';
 import { providers } from '../models/providers';
 import type { Catalogue, SetUpPlan } from '../protocol/catalogue';
 import type { Command } from '../protocol/commands';
-import { Problem } from '../protocol/problem';
 import { CONCEALED, PRESETS, Tier } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { plural } from '../protocol/wording';
-import { readText } from '../store/files';
 import type { Memory } from '../store/memory';
 import { Serial } from '../system/serial';
 import { Custody, type Listener } from './custody';
@@ -162,9 +160,8 @@ export class Session {
 
   /** Returns a few sentences for the user. */
   async importBeads(file: string): Promise<string> {
-    const [{ importBeads }, { cards }] = await Promise.all([import('./beads'), this.custody.repository()]);
-    const text = readText(file);
-    if (text === undefined) throw new Problem('usage', `There is no file ${file}.`);
+    const [{ importBeads, readBeadsFile }, { cards }] = await Promise.all([import('./beads'), this.custody.repository()]);
+    const text = readBeadsFile(file);
     let notes: string[] = [];
     const changed = cards.change((existing) => ({ notes } = importBeads(text, file, existing)).cards);
     await this.loadBoard();
