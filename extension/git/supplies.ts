@@ -64,7 +64,7 @@ export class Supplies {
       fs.existsSync(include) ? checkout.matching(`--exclude-from=${include}`) : [],
     ]);
     const wanted = [
-      ...ignored.filter((file) => DEPENDENCIES.test(file) || isVirtualEnvironment(path.join(checkout.root, file)) || included.some((folder) => isWithin(file, folder))),
+      ...ignored.filter((file) => holdsDependencies(checkout.root, file) || included.some((folder) => isWithin(file, folder))),
       ...included.filter((file) => ignored.some((folder) => isWithin(file, folder))),
     ].filter((file) => fs.existsSync(path.join(checkout.root, file)));
     return [...new Set(wanted)].filter((file) => !wanted.some((other) => other !== file && isWithin(file, other)));
@@ -72,6 +72,8 @@ export class Supplies {
 }
 
 const isVirtualEnvironment = (folder: string) => fs.existsSync(path.join(folder, 'pyvenv.cfg'));
+
+export const holdsDependencies = (root: string, file: string): boolean => DEPENDENCIES.test(file) || isVirtualEnvironment(path.join(root, file));
 
 /** Launchers, and the files through which an editable Python install finds its source. */
 function namesLocations(file: string, python: boolean): boolean {

@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { isWithin } from '../git/git';
 import { listText } from '../protocol/wording';
+import { asPattern } from '../system/patterns';
 
 const READS_HISTORY = /\bgit\b[^;&|\n]*(\s(log|blame|describe|rev-list|rev-parse|shortlog|merge-base|branch|tag|remote|submodule)\b|HEAD[~^]|\b[0-9a-f]{7,40}\b)/;
 const USES_TEMP = /(^|[\s'"=<>])\/tmp\b|\$\{?(TMPDIR|TMP|TEMP)\b/;
@@ -10,8 +11,6 @@ const ASKS_MACHINE = /\b(which|uname|whoami|sleep)\b/;
 
 /** The shell's statuses for a program that cannot be found or run. */
 const NO_PROGRAM = [126, 127];
-
-const asPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** The first of these paths that the command spells out. */
 export const namedIn = (command: string, paths: string[]): string | undefined =>

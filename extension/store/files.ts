@@ -58,3 +58,9 @@ export async function walk(root: string, visit: (file: string, stats: fs.Stats) 
     if (stats?.isDirectory()) for (const name of ifPresent(() => fs.readdirSync(file)) ?? []) pending.push(file + path.sep + name);
   });
 }
+
+export async function sizeOf(folder: string): Promise<number> {
+  let bytes = 0;
+  await walk(folder, (_, stats) => (bytes += stats.isFile() ? stats.size : 0));
+  return bytes;
+}

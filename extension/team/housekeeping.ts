@@ -5,7 +5,7 @@ import { LEAD } from '../protocol/events';
 import { messageOf } from '../protocol/problem';
 import { agentOf, currentJobs, hasUnlandedWork, type Job, type RunState, type Turn } from '../protocol/state';
 import { oneLine } from '../protocol/wording';
-import { walk } from '../store/files';
+import { sizeOf } from '../store/files';
 import { Ledger } from './ledger';
 import { salvage, unlandedTrees } from './saving';
 
@@ -128,10 +128,4 @@ async function forget(repository: Repository, gone: string[]): Promise<void> {
     const trees = state ? unlandedTrees(state) : [];
     if (trees.length) await shadow.pin(trees).catch(() => undefined);
   }
-}
-
-async function sizeOf(folder: string): Promise<number> {
-  let bytes = 0;
-  await walk(folder, (_, stats) => (bytes += stats.isFile() ? stats.size : 0));
-  return bytes;
 }

@@ -4,21 +4,25 @@ import path from 'node:path';
 import dotenv from 'dotenv';
 import type { Checkout } from '../git/checkout';
 import { Problem } from '../protocol/problem';
+import { asPattern } from '../system/patterns';
 import { FILE_LIMIT } from '../tools/documents';
 import { decode } from '../tools/encoding';
 import { SECRET } from '../tools/environment';
 
 const FILES = ['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.npmrc'];
 const TEMPLATE = /\.(example|sample|template|dist)$/i;
+const NAMED = new RegExp(`(^|/)(${FILES.map((glob) => glob.split('*').map(asPattern).join('[^/]*')).join('|')})$`);
 const URL_PASSWORD = /(:\/\/[^\s:/@]*:)([^\s/@$][^\s/@]*)@/;
 /** A token that stands alone before a URL's host, or in the header that git is told to send. */
 const BARE_TOKEN = /:\/\/([^\s:/@$]{20,})@|^authorization: *\w+ +(\S{20,})$/i;
 const MARK = '[hidden secret ';
 const markOf = (name = '') => `${MARK}${name}]`;
 
+/** Whether a file at this path counts as a dotenv file, unless git tracks it. */
+export const isDotenv = (file: string): boolean => NAMED.test(file) && !TEMPLATE.test(file);
+
 /** A value such as "postgres" is also an ordinary word, so it is hidden only where it stands as in its file. */
 const isDistinct = (value: string) => value.length >= 20 || (value.length >= 12 && /\d/.test(value));
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 interface Secret {
   name: string;
@@ -54,7 +58,7 @@ export class Secrets {
 
   /** A file that git tracks is part of the code that agents are given. */
   private async find(): Promise<() => Secret[]> {
-    const files = (await this.checkout.untrackedNamed(FILES)).filter((file) => !TEMPLATE.test(file));
+    const files = (await this.checkout.untrackedNamed(FILES)).filter(isDotenv);
     const sources = [...files.map((file) => path.join(this.checkout.root, file)), path.join(this.checkout.commonFolder, 'config')];
     let last = { text: '', secrets: [] as Secret[] };
     // The user may add a key while a run goes on.
@@ -110,10 +114,10 @@ function assignmentsIn(text: string): [string, string][] {
 function secretsIn([name, whole]: [string, string]): Secret[] {
   const secret = (value: string, before: string) => ({ name, value, before: isDistinct(value) ? '' : before });
   const [, start, password] = URL_PASSWORD.exec(whole) ?? [];
-  if (start && password) return [secret(password, escaped(start))];
+  if (start && password) return [secret(password, asPattern(start))];
   const token = BARE_TOKEN.exec(whole)?.slice(1).find(Boolean);
   if (token) return [secret(token, '')];
   // A value of several lines, such as a private key, is shown with a number before each.
   const lines = SECRET.test(name) && !whole.startsWith('$') ? whole.split(/\r?\n|\\n/).filter((line) => line && !line.startsWith('-----')) : [];
-  return lines.map((line) => secret(line, `\\b${escaped(name)}[ \\t]*[=:][ \\t]*["'\`]?`));
+  return lines.map((line) => secret(line, `\\b${asPattern(name)}[ \\t]*[=:][ \\t]*["'\`]?`));
 }

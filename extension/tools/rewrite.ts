@@ -1,9 +1,9 @@
 import type { SyntaxNode } from 'unbash';
+import { asPattern } from '../system/patterns';
 import type { Place } from './place';
 import type { Parser } from './syntax';
 
 const backslashed = (path: string): string => path.replace(/[^\w/.:@%+,\u0080-\uffff-]/g, '\\$&');
-const asPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** A pattern for the ways to write a path. Git's bash takes `C:\a`, `C:/a` and `/c/a`. */
 function spellings(path: string, windows: boolean): string {
