@@ -89,9 +89,8 @@ export class Worktree {
     setMarker(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(tree, undefined, 'Base')}\n`);
     const held = path.join(this.slot, 'holds');
     if (used && !this.record.used && readText(held) === tree && (await this.sweep())) return;
-    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    await (used ? this.restore(tree) : this.git.run(['read-tree', '--reset', '-u', tree]));
     setMarker(held, tree);
-    if (used) await this.git.run(['clean', '-ffdxq']);
     if (!this.record.used) return;
     // Git never cleans away a repository that was made inside a tracked folder.
     const nested: string[] = [];
@@ -99,6 +98,15 @@ export class Worktree {
     await Promise.all(nested.map(removeTree));
     Object.assign(this.record, { used: undefined, setUp: {} });
     this.writeRecord();
+  }
+
+  /** Puts back the files of `tree`, and removes all others but the `spared` paths. */
+  async restore(tree: string, spared: string[] = []): Promise<void> {
+    const readTree = () => this.git.run(['read-tree', '--reset', '-u', tree]);
+    await readTree();
+    const removed = await this.git.run(['clean', '-ffdx', ...spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`)]);
+    // Where a folder was moved and a link left in its place, git took its files to be there, and has now removed the link.
+    if (removed.length) await readTree();
   }
 
   /** Where the tree is the same as last time, one look at every file replaces a reset and a clean. False if a tracked file differs. */

@@ -148,6 +148,14 @@ describe('the pool', () => {
     expect(await (await newTeam(project, {})).session.clean({})).toMatchObject({ worktrees: 2 });
   });
 
+  it('has a folder back that the last child moved and left a link to', async () => {
+    const project = newProject({ 'src/f': 'f' });
+    // Git trusts a file's times only once its index has been written in a later second.
+    await seen(project, 'sh -c "sleep 1.1"');
+    await seen(project, 'mv src lib && ln -s lib src', { settings: { landing: 'review' } });
+    expect([await seen(project, 'sh -c "cat src/f"'), project.has('src/f')]).toEqual(['f', true]);
+  });
+
   it.each([['adds files', { 'new/deep/x': '', 'x.log': '' }], ['changes a file', { f: 'stale' }]])('is put right when something %s in it between two runs', async (_, files) => {
     const project = newProject({ '.gitignore': '*.log\n', f: 'f' });
     await seen(project, 'git status');
