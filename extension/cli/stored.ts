@@ -5,6 +5,7 @@ import { bytesText, plural } from '../protocol/wording';
 import { EXIT } from './attend';
 import type { Handler } from './commands';
 import { print, printBytes, printJson, tell } from './terminal';
+import { cleanWorkers } from './worker';
 
 export const storedHandlers = {
   async runs(session, { switches }) {
@@ -18,9 +19,16 @@ export const storedHandlers = {
     return EXIT.ok;
   },
 
-  async clean(session, { switches }) {
+  async clean(session, invocation) {
+    const { switches } = invocation;
     const dryRun = switches.has('--dry-run');
-    const { worktrees, runs, bytes, kept } = await session.clean({ dryRun, unlanded: switches.has('--unlanded') });
+    const hadWorkers = await cleanWorkers(invocation);
+    const cleanup = await session.clean({ dryRun, unlanded: switches.has('--unlanded') }).catch((error: unknown) => {
+      // A worker's machine needs no repository.
+      if (!(hadWorkers && error instanceof Problem && error.code === 'no-repository')) throw error;
+    });
+    if (!cleanup) return EXIT.ok;
+    const { worktrees, runs, bytes, kept } = cleanup;
     print(`${dryRun ? 'Would free' : 'Freed'} ${bytesText(bytes)}: ${plural(worktrees, 'worktree')} and ${plural(runs, 'run')}.`);
     for (const { run, unlanded, status } of kept) print(`Kept ${run}: ${unlanded ? `${plural(unlanded, 'job')} with unlanded work` : status}.`);
     if (kept.some(({ status }) => status !== 'running')) print('"fanout clean --unlanded" removes those too.');

@@ -1,11 +1,11 @@
 import os from 'node:os';
 import { Problem } from '../protocol/problem';
-import { plural } from '../protocol/wording';
+import { bytesText, plural } from '../protocol/wording';
 import { resolveSettings } from '../team/settings';
 import type { Invocation } from './arguments';
 import { EXIT, SIGNALS } from './attend';
 import { terminalHost } from './host';
-import { tell } from './terminal';
+import { print, tell } from './terminal';
 
 const MOST_AT_ONCE = 256;
 
@@ -31,4 +31,13 @@ export async function serve({ settings: overrides, values, switches }: Invocatio
   await server.stop();
   // With Redis away, BullMQ would go on trying to reach it.
   process.exit(EXIT.ok);
+}
+
+/** The workers' part of `fanout clean`. False if none has run on this machine. */
+export async function cleanWorkers({ settings, switches }: Invocation): Promise<boolean> {
+  const dryRun = switches.has('--dry-run');
+  const { cleanFolders } = await import('../remote/folders');
+  const freed = await cleanFolders(terminalHost(process.cwd(), settings).home, dryRun);
+  if (freed) print(`${dryRun ? 'Would free' : 'Freed'} ${bytesText(freed.bytes)}: ${plural(freed.projects, 'project')} that stopped workers kept.`);
+  return !!freed;
 }
