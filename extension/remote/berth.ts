@@ -1,19 +1,22 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Git } from '../git/git';
+import { Git, onDisk } from '../git/git';
 import type { Pool } from '../git/pool';
+import { holdsDependencies } from '../git/supplies';
 import type { Worktree } from '../git/worktree';
 import { removeTree, walk } from '../store/files';
+import { paced } from '../system/pace';
 import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { compare } from './compare';
 import type { Depot } from './depot';
 import { writeChanges } from './results';
+import { namedIn } from './routing';
 import type { Order } from './wire';
 
-/** Lock files, and the manifests that stand in for them in a project that has none. */
-const LOCK_FILE = /(\.lockb?|\.lockfile|[-.]lock\.(json|ya?ml)|(^|\/)(npm-shrinkwrap\.json|package\.json|go\.(mod|sum)|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(\.kts)?))$/;
+/** Lock files, the manifests that stand in for them in a project that has none, and what else installers read. */
+const LOCK_FILE = /(\.lockb?|\.patch|\.prisma|\.lockfile|[-.]lock\.(json|ya?ml)|(^|\/)(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|npm-shrinkwrap\.json|package\.json|go\.(mod|sum)|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(\.kts)?))$/;
 
 /** What tools keep among installed packages without changing them. */
 const CACHE = /[\\/](\.cache|\.vite[^\\/]*|\.tmp|__pycache__)([\\/]|$)/;
@@ -26,6 +29,8 @@ interface Installation {
   tree: string;
   /** What `setup` added. */
   paths: string[];
+  /** Some of it is no dependency folder, and so may have been made from any file. */
+  built: boolean;
   /** Absent if `setup` also changed the tree's own files, which the next place gets back as they were. */
   print?: string;
 }
@@ -53,9 +58,14 @@ export class Berth {
     return { root, checkout: shadow.checkout.root, home, temp, cache, gitFolders: [gitFolder, shadow.folder, ...shadow.borrowed], prepare: () => Promise.resolve() };
   }
 
-  /** Makes it hold the order's tree, after `setUp` where that is due. Returns whether the place's earlier commands ran in it. */
+  /** Whether the place's earlier commands ran in it. */
+  resumes({ place, base }: Order): boolean {
+    return this.holds?.place === place && this.holds.base === base;
+  }
+
+  /** Makes it hold the order's tree, after `setUp` where that is due. Returns what `resumes` did. */
   async ready(order: Order, setUp: () => Promise<void>): Promise<boolean> {
-    const resumed = this.holds?.place === order.place && this.holds.base === order.base;
+    const resumed = this.resumes(order);
     try {
       if (resumed && !this.holds?.tree) await this.save();
       if (!resumed) await this.clean();
@@ -78,8 +88,9 @@ export class Berth {
     return saved;
   }
 
-  /** Lets the next place have it, and clears up before that one comes. */
-  release(): void {
+  /** Lets the next place have it, and clears up before that one comes. It may be the next one's already. */
+  release(place: string): void {
+    if (this.holder?.place !== place) return;
     this.holder = undefined;
     this.later(() => this.clean());
   }
@@ -111,7 +122,10 @@ export class Berth {
   private async suits({ setup, tree }: Order): Promise<boolean> {
     const { installation } = this;
     if (!installation) return true;
-    return installation.command === setup?.command && !(await compare(this.depot.shadow, installation.tree, tree)).changes.some(({ file }) => LOCK_FILE.test(file.path));
+    if (installation.command !== setup?.command) return false;
+    if (installation.built) return installation.tree === tree;
+    const changed = (await compare(this.depot.shadow, installation.tree, tree)).changes.map(({ file }) => file.path);
+    return !changed.some((file) => LOCK_FILE.test(file)) && !namedIn(setup.command, changed);
   }
 
   /** Removes every trace of the last place. If that place changed what `setup` made, nothing is kept. */
@@ -120,9 +134,9 @@ export class Berth {
     if (!holds?.place) return;
     this.holds = undefined;
     if (installation && installation.print !== (await this.printOf(installation.paths))) return;
-    const spared = this.installed.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`);
-    await Promise.all([this.git.run(['read-tree', '--reset', '-u', holds.base]), removeTree(this.tree.temp)]);
-    await this.git.run(['clean', '-ffdxq', ...spared]);
+    const [folders] = await Promise.all([this.git.paths(['ls-tree', '-r', '-d', '-z', '--name-only', holds.base]), this.tree.restore(holds.base, this.installed), removeTree(this.tree.temp)]);
+    // Git never cleans away a repository that was made inside a tracked folder.
+    await paced(folders, (folder) => fs.rmSync(onDisk(this.tree.root, `${folder}/.git`), { recursive: true, force: true }));
     fs.mkdirSync(this.tree.temp);
     this.holds = { base: holds.base, tree: holds.base };
   }
@@ -148,7 +162,8 @@ export class Berth {
     });
     const { changes } = await compare(this.depot.shadow, tree, after.tree);
     const paths = [...after.ignored.map((file) => file.replace(/\/$/, '')), ...changes.filter(({ before }) => !before).map(({ file }) => file.path)];
-    this.installation = { command, tree, paths, print: changes.some(({ before }) => before) ? undefined : await this.printOf(paths) };
+    const built = paths.some((file) => !holdsDependencies(this.tree.root, file));
+    this.installation = { command, tree, paths, built, print: changes.some(({ before }) => before) ? undefined : await this.printOf(paths) };
   }
 
   private async printOf(paths: string[]): Promise<string> {

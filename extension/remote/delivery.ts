@@ -20,7 +20,7 @@ export type Outcome =
   /** `files` are the bytes of its result. */
   | (Ending & Taker & { files?: Buffer })
   | { is: 'setup-failed'; name: string; output: string }
-  /** The worker that it was meant for is gone, or with none named, every worker. */
+  /** The worker that it was meant for is gone or has let the place's worktree go, or with none named, every worker is gone. */
   | { is: 'deserted' };
 
 export interface Observer {
@@ -82,6 +82,8 @@ export class Delivery implements Follower {
     switch (report.is) {
       case 'wants':
         return void this.supply(taker, report.has).catch((error: unknown) => this.fail(error));
+      case 'vacated':
+        return this.finish({ is: 'deserted' });
       case 'started':
         this.allow(order.timeoutMs + GRACE_MS);
         return observer.started(taker.name);

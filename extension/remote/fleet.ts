@@ -18,6 +18,7 @@ export interface Home {
   shadow: Shadow;
   /** The ignored paths that worktrees get from the checkout. */
   supplies(): Promise<string[]>;
+  isDotenv: (file: string) => boolean;
   /** The user's `setup` setting says how a tree is readied from nothing. */
   hasSetup: boolean;
   setupTimeoutMs: number;

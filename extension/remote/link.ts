@@ -8,7 +8,7 @@ import { BEAT_MS, channelOf, decode, EXPIRY_MS, type HomePresence, Id, keys, typ
 /** Follows one job for as long as home wants it. */
 export interface Follower {
   hear(message: ToHome): void;
-  /** Called at each beat, with whether Redis still has the job. */
+  /** Called at each beat, with whether Redis still has the job in its queue. */
   review(listed: boolean): void;
 }
 
@@ -63,7 +63,7 @@ export class Link {
     this.workers = new Set(ids.filter((_, index) => found[index]?.v === PROTOCOL));
     this.foreign = found.some((presence) => presence && presence.v !== PROTOCOL);
     const gone = ids.filter((_, index) => !found[index]);
-    if (gone.length) await this.guard(this.redis.srem(keys.workers, gone));
+    if (gone.length) await this.guard(together(gone.reduce((commands, id) => renewQueue(commands, queueOf(id)), this.redis.pipeline().srem(keys.workers, gone))));
   }
 
   /** Queues a job for one worker, or for any. */
@@ -88,7 +88,7 @@ export class Link {
 
   async close(): Promise<void> {
     clearTimeout(this.timer);
-    await this.redis.del(keys.home(this.home)).catch(() => undefined);
+    await together([...this.queues.keys()].reduce(renewQueue, this.redis.pipeline().del(keys.home(this.home)))).catch(() => undefined);
     this.fail(new Problem('failed', 'the run has ended'));
   }
 
@@ -124,10 +124,14 @@ export class Link {
 
   private async beat(): Promise<void> {
     const jobs = [...this.jobs];
-    const renewals = this.redis.pipeline();
-    for (const [job, { queue }] of jobs) renewals.pexpire(`${PREFIX}:${queue}:${job}`, EXPIRY_MS);
+    // A Redis that is short of memory may evict a job, or a list that names it. In one transaction, no job is between lists.
+    const renewals = this.redis.multi();
+    for (const [job, { queue }] of jobs) renewals.pexpire(`${PREFIX}:${queue}:${job}`, EXPIRY_MS).lpos(`${PREFIX}:${queue}:wait`, job).lpos(`${PREFIX}:${queue}:active`, job);
     for (const queue of this.queues.keys()) renewQueue(renewals, queue);
-    const [listed] = await Promise.all([together(renewals), this.announce(), this.survey(), this.subscriber.ping()]);
-    for (const [index, [job]] of jobs.entries()) this.jobs.get(job)?.follower.review(listed[index] === 1);
+    const [replies] = await Promise.all([together(renewals), this.announce(), this.survey(), this.subscriber.ping()]);
+    for (const [job] of jobs) {
+      const [stored, ...positions] = replies.splice(0, 3);
+      this.jobs.get(job)?.follower.review(stored === 1 && positions.some((position) => position !== null));
+    }
   }
 }

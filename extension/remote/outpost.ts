@@ -10,7 +10,7 @@ import { clip } from '../tools/bounds';
 import type { Place } from '../tools/place';
 import { type CommandResult, type Errand, OUTPUT_LIMIT } from '../tools/shell';
 import type { Fleet } from './fleet';
-import { TooLarge } from './packs';
+import { Withheld } from './packs';
 import { validateResult, writeChanges } from './results';
 import { lackedBy, namedIn, readsFiles, reasonToDoubt, reasonToStay } from './routing';
 import { holdsData } from './temp';
@@ -94,7 +94,8 @@ export class Outpost {
     const supply = namedIn(command, await fleet.home.supplies());
     if (this.mooring?.kept.size && !(supply && lackedBy(fleet.installed ?? [], [supply]).length)) return false;
     if (supply) await tenancy.place.prepare(supply);
-    return !!supply || !tenancy.setup() || paths.every((file) => fs.existsSync(file));
+    // No tree holds what `setup` makes, or an empty folder.
+    return !!supply || !(tenancy.setup() || this.mooring) || paths.every((file) => fs.existsSync(file));
   }
 
   private async send(errand: Errand): Promise<CommandResult> {
@@ -118,9 +119,9 @@ export class Outpost {
     } catch (error) {
       signal.throwIfAborted();
       if (isDiskFull(error)) throw error;
-      if (error instanceof TooLarge) fleet.bar(error.message, 'Have git ignore large files that commands do not need.');
+      if (error instanceof Withheld) fleet.bar(error.message, error.advice);
       else fleet.home.warnOnce(`A command ran on this machine instead: ${messageOf(error)}.`);
-      return this.stay(errand, (this.settled = 'workers could not run its command'));
+      return this.stay(errand, (this.settled = error instanceof Withheld ? error.message : 'workers could not run its command'));
     }
     if (!doubt) return this.stay(errand, 'no worker can be reached', undefined, false);
     const result = await this.stay(errand, doubt);
@@ -153,7 +154,7 @@ export class Outpost {
     const now = errand.analysis.readOnly || errand.call === undefined ? kept : new Map(ran.kept.map((file) => [file, kept.has(file) ? kept.get(file) : maker]));
     this.mooring = { worker, name, tree: result?.tree ?? before, kept: now, online: !!(errand.network || stayed?.online) };
     const notes = [
-      ran.remade?.size && `[The worker that ran your earlier commands is gone. To bring back ${listText([...ran.remade.keys()])}, the commands that first made them were run again.]`,
+      ran.remade?.size && `[The worktree on a worker in which your earlier commands ran is gone. To bring back ${listText([...ran.remade.keys()])}, the commands that first made them were run again.]`,
       lost.length && lossNote(lost),
     ];
     const output = [clip(ran.output, OUTPUT_LIMIT), ...notes].filter(Boolean).join('\n');

@@ -3,9 +3,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { toText } from '../git/git';
 import type { Shadow } from '../git/shadow';
 import { Problem } from '../protocol/problem';
-import { bytesText } from '../protocol/wording';
+import { bytesText, listText } from '../protocol/wording';
 import { newId, OBJECTS_LIMIT } from './wire';
 
 /** As git's `transfer.unpackLimit`: a pack for each small change would slow every later look-up. */
@@ -34,20 +35,34 @@ function packLoose(shadow: Shadow, ids: string[]): Buffer | undefined {
   return Buffer.concat([bytes, createHash(shadow.checkout.objectFormat).update(bytes).digest()]);
 }
 
-export class TooLarge extends Problem {
-  constructor(limit: number) {
-    super('refused', `the files to send are over ${bytesText(limit)}, compressed`);
+/** The project's files cannot go to a worker until the user takes the `advice`. */
+export class Withheld extends Problem {
+  constructor(reason: string, readonly advice: string) {
+    super('refused', reason);
   }
 }
 
+const tooLarge = (limit: number) => new Withheld(`the files to send are over ${bytesText(limit)}, compressed`, 'Have git ignore large files that commands do not need.');
+
+/** It goes by what would be sent, since a tree may be older than the user's ignore rules. */
+async function withholdDotenv(shadow: Shadow, input: string, isDotenv: (file: string) => boolean): Promise<void> {
+  const lines = (await shadow.git.text(['rev-list', '--objects', '--filter=object:type=blob', '--stdin'], { input })).split('\n');
+  const files = lines.map((line) => line.slice(line.indexOf(' ') + 1)).filter(isDotenv);
+  if (!files.length) return;
+  const tracked = (await shadow.checkout.git.paths(['ls-files', '-z', '--recurse-submodules', '--', ...files.map((file) => `:(literal)${file}`)])).map(toText);
+  const untracked = files.filter((file) => !tracked.includes(file));
+  if (untracked.length) throw new Withheld(`${listText(untracked, 3)} may hold secrets, and would be sent`, 'Have git ignore a dotenv file, or track one that holds no secret.');
+}
+
 /** What `trees` hold and those that the worker `has` do not. */
-export async function packMissing(shadow: Shadow, trees: string[], has: string[], limit = OBJECTS_LIMIT): Promise<Buffer> {
+export async function packMissing(shadow: Shadow, trees: string[], has: string[], isDotenv: (file: string) => boolean, limit = OBJECTS_LIMIT): Promise<Buffer> {
   const found = has.length ? await shadow.git.text(['cat-file', '--batch-check'], { input: revisions(has, []) }) : '';
   const known = has.filter((id) => found.includes(`${id} tree `));
   // A whole tree is measured before it is held in memory.
-  if (!known.length && Number(await shadow.git.text(['rev-list', '--objects', '--disk-usage', ...trees])) > limit) throw new TooLarge(limit);
-  const bytes = await shadow.git.run([...PACK, '--revs'], { input: revisions(trees, known) });
-  if (bytes.length > limit) throw new TooLarge(limit);
+  if (!known.length && Number(await shadow.git.text(['rev-list', '--objects', '--disk-usage', ...trees])) > limit) throw tooLarge(limit);
+  const input = revisions(trees, known);
+  const [bytes] = await Promise.all([shadow.git.run([...PACK, '--revs'], { input }), withholdDotenv(shadow, input, isDotenv)]);
+  if (bytes.length > limit) throw tooLarge(limit);
   return bytes;
 }
 

@@ -6,17 +6,17 @@ import { type Job, WaitingError, Worker } from 'bullmq';
 import type { Redis, RedisOptions } from 'ioredis';
 import { Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
-import { removeTree } from '../store/files';
-import { type Release, tryLock } from '../store/lock';
+import type { Release } from '../store/lock';
 import { Slots } from '../system/slots';
 import { findSandbox } from '../tools/sandbox';
 import { Depot } from './depot';
+import { claimFolder } from './folders';
 import { type Address, causeOf, connect, optionsOf, renewQueue, together } from './redis';
 import { secretsOf } from './secrets';
 import { type Station, Task } from './task';
 import { BEAT_MS, channelOf, decode, EXPIRY_MS, HomePresence, Id, keys, newId, Order, PREFIX, PRESENCE_MS, PROTOCOL, queueOf, ToWorker, WorkerName } from './wire';
 
-/** A dead worker's job goes back to the queue once its lock has lapsed and another worker has looked twice. */
+/** A dead worker's job goes back to the queue once its lock has lapsed and another worker has looked twice. BullMQ renews a lock at most `lockRenewTime` after the last time. */
 const LOCK_MS = 4000;
 
 /** Jobs of its own places that a worker takes at once. All but those that only look then wait for a slot. */
@@ -24,9 +24,6 @@ const MOST_WAITING = 256;
 
 /** A shared job that comes this soon after a slot was handed on waits for the next, or busy places would starve it. */
 const FAIR_TURN_MS = 100;
-
-/** Objects pile up in a project's folder, so an old one is dropped at start and fetched afresh. */
-const DEPOT_AGE_MS = 14 * 86_400_000;
 
 export interface ServerOptions {
   address: Address;
@@ -45,6 +42,8 @@ export class Server {
   private readonly tasks = new Map<Task, Promise<unknown>>();
   /** Ended for the worker's own reasons, so their homes may still want them. */
   private readonly interrupted = new WeakSet<Task>();
+  /** Jobs that it has lately answered. BullMQ delivers one again whose lock lapsed while it ran. */
+  private readonly answered = new Set<string>();
   private readonly depots = new Map<string, Promise<Depot>>();
   private readonly slots: Slots;
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -103,7 +102,7 @@ export class Server {
     const consume = (queue: string, concurrency: number) => new Worker(queue, (job, token) => this.process(job, token, queue === queueOf()), {
       connection: { ...connection, maxRetriesPerRequest: null, retryStrategy: () => BEAT_MS },
       prefix: PREFIX, concurrency, skipVersionCheck: true,
-      lockDuration: LOCK_MS, stalledInterval: BEAT_MS, maxStalledCount: 2, runRetryDelay: BEAT_MS, removeOnComplete: { count: 0 }, removeOnFail: { count: 0 },
+      lockDuration: LOCK_MS, lockRenewTime: BEAT_MS, stalledInterval: BEAT_MS, maxStalledCount: 2, runRetryDelay: BEAT_MS, removeOnComplete: { count: 0 }, removeOnFail: { count: 0 },
     }).on('error', () => undefined);
     this.consumers = [consume(queueOf(), options.concurrency), consume(queueOf(station.id), MOST_WAITING)];
     await Promise.all(this.consumers.map((consumer) => consumer.waitUntilReady()));
@@ -138,11 +137,14 @@ export class Server {
     const { log } = this.options;
     const giveBack = order.kind === 'look' ? undefined : await this.slots.take(signal).catch(() => undefined);
     try {
-      if (signal.aborted || !(await this.presenceOf(order.home))?.jobs.includes(job)) return false;
+      if (signal.aborted || this.answered.has(job) || !(await this.presenceOf(order.home))?.jobs.includes(job)) return false;
       const title = `[${job.slice(0, 6)}] ${oneLine(order.command, 80)}`;
       log(title);
       log(`${title}: ${await task.run(this.depotOf(order))}`);
-      return !signal.aborted;
+      if (signal.aborted) return false;
+      this.answered.add(job);
+      setTimeout(() => this.answered.delete(job), 2 * PRESENCE_MS).unref();
+      return true;
     } finally {
       giveBack?.();
       if (giveBack) this.freedAt = performance.now();
@@ -194,7 +196,7 @@ export class Server {
       const [presence, [, listeners]] = await Promise.all([this.presenceOf(home), this.station.redis.pubsub('NUMSUB', channelOf(home))]);
       const wanted = listeners ? presence : undefined;
       for (const task of tasks) if (task.order.home === home && !wanted?.jobs.includes(task.job)) task.cancel();
-      for (const { berth, holder } of held) if (holder.home === home && berth.holder === holder && !wanted?.places.includes(holder.place)) berth.release();
+      for (const { berth, holder } of held) if (holder.home === home && berth.holder === holder && !wanted?.places.includes(holder.place)) berth.release(holder.place);
     }
   }
 
@@ -203,20 +205,5 @@ export class Server {
       this.interrupted.add(task);
       task.cancel();
     }
-  }
-}
-
-/** A folder that no other worker with this state folder is using. */
-async function claimFolder(home: string): Promise<{ folder: string; release: Release }> {
-  for (let number = 1; ; number++) {
-    const folder = path.join(home, 'workers', String(number));
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const release = tryLock(path.join(folder, 'lock'));
-    if (!release) continue;
-    for (const project of fs.readdirSync(folder).filter((name) => Id.safeParse(name).success)) {
-      const made = fs.statSync(path.join(folder, project, 'empty'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - made > DEPOT_AGE_MS) await removeTree(path.join(folder, project));
-    }
-    return { folder: fs.realpathSync.native(folder), release };
   }
 }

@@ -26,6 +26,7 @@ export interface Station {
 }
 
 class SetupFailed extends Error {}
+class Vacated extends Error {}
 
 /** One attempt at a job, on a worker. */
 export class Task {
@@ -56,12 +57,13 @@ export class Task {
       const [depot] = await Promise.all([opening, this.report({ is: 'taken', worker: station.id, name: station.name })]);
       await depot.stock(order, (has) => this.fetch(has));
       const berth = depot.berthFor(order);
-      const ending = await berth.turns.run(() => this.runIn(berth, depot)).finally(() => order.kind === 'check' && berth.release());
+      const ending = await berth.turns.run(() => this.runIn(berth, depot)).finally(() => order.kind === 'check' && berth.release(order.place));
       await this.report(ending);
       berth.refresh();
       return ending.code === undefined ? 'timed out' : `exit status ${ending.code}`;
     } catch (error) {
       if (this.signal.aborted) return 'cancelled';
+      if (error instanceof Vacated) return await this.report({ is: 'vacated' }).then(() => 'its worktree is gone');
       const text = messageOf(error).slice(0, 50_000);
       await this.report(error instanceof SetupFailed ? { is: 'setup-failed', output: text } : { is: 'declined', reason: text });
       return error instanceof SetupFailed ? 'setup failed' : `declined: ${text}`;
@@ -74,9 +76,10 @@ export class Task {
     const { station, order, signal } = this;
     const { kind, network, timeoutMs } = order;
     signal.throwIfAborted();
+    if (order.resumes && !berth.resumes(order)) throw new Vacated();
     const resumed = await berth.ready(order, () => this.setUp(berth)).catch((error: unknown) => {
       if (!signal.aborted && !(error instanceof SetupFailed)) depot.forget();
-      berth.release();
+      berth.release(order.place);
       throw error;
     });
     // With no sandbox nothing can keep a command from writing, and what it writes is then left behind.

@@ -14,10 +14,10 @@ export interface Trees {
   tree: string;
 }
 
-/** `remade` is what was made again first, because the worker that had it is gone. */
+/** `remade` is what was made again first, because the worktree that had it is gone. */
 export type Ran = Extract<Outcome, { is: 'ended' }> & { remade?: Mooring['kept'] };
 
-type Work = Pick<Order, 'command' | 'kind' | 'network' | 'timeoutMs' | 'edits'>;
+type Work = Pick<Order, 'command' | 'kind' | 'network' | 'timeoutMs' | 'edits' | 'resumes'>;
 
 /** One command's way to a worker and back. The agent's clocks run only while the command does. */
 export class Trip {
@@ -37,7 +37,7 @@ export class Trip {
     const { command, network = false, timeoutMs } = this.errand;
     const work = { command, kind, network, timeoutMs: Math.min(timeoutMs, LONGEST_DELAY_MS) };
     try {
-      const first = await this.deliver({ ...work, edits: mooring && (await this.editsSince(mooring.tree)) }, mooring?.worker);
+      const first = await this.deliver({ ...work, resumes: !!mooring?.kept.size, edits: mooring && (await this.editsSince(mooring.tree)) }, mooring?.worker);
       if (first !== 'deserted') return first;
       const { worker, remade } = await this.remake(mooring?.kept ?? new Map<string, string>());
       const second = await this.deliver(work, worker);
@@ -53,7 +53,7 @@ export class Trip {
     return files && { since, files: files.toString('base64') };
   }
 
-  /** Runs the commands that made these ignored files on another worker. What else they change is left there, and undone by the next job. */
+  /** Runs the commands that made these ignored files in another worktree. What else they change is left there, and undone by the next job. */
   private async remake(kept: Mooring['kept']): Promise<{ worker?: string; remade: Mooring['kept'] }> {
     let last: Ran | undefined;
     for (const command of new Set(kept.values())) {
@@ -102,7 +102,7 @@ export class Trip {
   private observer({ kind }: Work): Observer {
     const { fleet: { home }, tenancy: { agent }, errand, trees } = this;
     return {
-      pack: (has) => packMissing(home.shadow, [trees.base, trees.tree], has),
+      pack: (has) => packMissing(home.shadow, [trees.base, trees.tree], has, home.isDotenv),
       waiting: (detail) => this.wait(detail),
       started: (name) => {
         if (kind === 'remake') return this.wait(`making its ignored files again on ${name}`);

@@ -65,6 +65,8 @@ export const Order = z.object({
   tree: Tree,
   /** The few files by which `tree` differs from one that the worker is known to have, which saves it asking. */
   edits: z.object({ since: Tree, files: z.base64().max(2 * INLINE_BYTES) }).optional(),
+  /** It needs what the place's earlier commands left on this worker, and is not run without. */
+  resumes: z.boolean().optional(),
   /** The worktree's path at home, which the command may name. */
   root: z.string().min(1).max(4096),
   command: Command,
@@ -93,6 +95,7 @@ export type Ending = z.infer<typeof Ending>;
 const Report = z.discriminatedUnion('is', [
   z.object({ is: z.literal('taken'), worker: Id, name: WorkerName }),
   z.object({ is: z.literal('wants'), has: z.array(Tree).max(MOST_TREES) }),
+  z.object({ is: z.literal('vacated') }),
   z.object({ is: z.literal('started') }),
   z.object({ is: z.literal('output'), text: Text }),
   z.object({ is: z.literal('setup-failed'), output: Text }),

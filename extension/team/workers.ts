@@ -2,6 +2,7 @@ import type { Fleet } from '../remote/fleet';
 import type { Outpost, Tenancy } from '../remote/outpost';
 import { secretsOf } from '../remote/secrets';
 import type { Place } from '../tools/place';
+import { isDotenv } from './secrets';
 import type { Team } from './team';
 
 /** The run's remote workers. Nothing of them is loaded until a command could go to one. */
@@ -40,6 +41,7 @@ export class Workers {
       address: { url: settings['workers.url'], ca: settings['workers.ca'] },
       shadow: team.repository.shadow,
       supplies: async () => (await team.supplies()).list(),
+      isDotenv,
       hasSetup: !!settings.setup,
       setupTimeoutMs: settings.verifyTimeoutMs,
       emit: team.ledger.emit,

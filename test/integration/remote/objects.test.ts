@@ -7,8 +7,9 @@ import { Repository } from '../../../extension/git/repository';
 import { diff } from '../../../extension/git/trees';
 import { compare } from '../../../extension/remote/compare';
 import { Depot } from '../../../extension/remote/depot';
-import { packMissing, TooLarge, unpack } from '../../../extension/remote/packs';
+import { packMissing, unpack } from '../../../extension/remote/packs';
 import { encodeResult, validateResult, writeChanges } from '../../../extension/remote/results';
+import { isDotenv } from '../../../extension/team/secrets';
 import { newProject } from '../../support/team';
 
 async function open(files, options?) {
@@ -104,7 +105,7 @@ describe('objects for a worker', () => {
     const { project, shadow, snapshot, tree: base } = await open({ 'a/one': '1', 'b/two': '2' }, { init: [`--object-format=${format}`] });
     const depot = await Depot.open(project.home, project.beside('depot'), { id: '', format, excludes: '' });
     const send = async (tree, has) => {
-      const pack = await packMissing(shadow, [base, tree], has);
+      const pack = await packMissing(shadow, [base, tree], has, isDotenv);
       await unpack(depot.shadow, pack);
       await depot.shadow.git.run(['rev-list', '--objects', '--quiet', tree]);
       return pack.readUInt32BE(8);
@@ -113,15 +114,15 @@ describe('objects for a worker', () => {
     const [small, large] = [await edited({ 'a/one': 'x'.repeat(5000) }), await edited({ 'b/large': randomBytes(100_000) })];
     const unknown = 'f'.repeat(base.length);
     expect([await send(base, []), await send(small, [base]), await send(large, [unknown, small, base])]).toEqual([5, 3, 3]);
-    await expect(packMissing(shadow, [base, large], [], 50_000)).rejects.toThrow(TooLarge);
-    await expect(packMissing(shadow, [base, large], [base], 50_000)).rejects.toThrow(TooLarge);
+    await expect(packMissing(shadow, [base, large], [], isDotenv, 50_000)).rejects.toThrow('the files to send are over');
+    await expect(packMissing(shadow, [base, large], [base], isDotenv, 50_000)).rejects.toThrow('the files to send are over');
   });
 
   it('are refused when they leave a tree incomplete', async () => {
     const { project, shadow, snapshot, tree: base } = await open({ one: '1' });
     const depot = await Depot.open(project.home, project.beside('depot'), { id: '', format: 'sha1', excludes: '' });
     project.write({ two: '2' });
-    await expect(unpack(depot.shadow, await packMissing(shadow, [base, await snapshot()], [base]))).rejects.toThrow('unpack-objects failed');
+    await expect(unpack(depot.shadow, await packMissing(shadow, [base, await snapshot()], [base], isDotenv))).rejects.toThrow('unpack-objects failed');
   });
 });
 

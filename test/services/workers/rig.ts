@@ -26,11 +26,16 @@ export async function oneChild({ project, redis }, steps, { settings = {}, spec 
 
 export const placesIn = (events) => events.filter(({ type }) => type === 'command.placed').map(({ worker }) => worker ?? 'home');
 
-/** Every git object that a worker holds, as `cat-file` prints it. */
-export function objectsOn({ home }) {
+/** The folder of a worker's one project. */
+export function depotOn({ home }) {
   const folder = path.join(home, 'workers', '1');
   const [project] = fs.readdirSync(folder).filter((name) => name !== 'lock');
-  return execFileSync('git', ['--git-dir', path.join(folder, project, 'shadow.git'), 'cat-file', '--batch', '--batch-all-objects'], { encoding: 'latin1', maxBuffer: 2 ** 28 });
+  return path.join(folder, project);
+}
+
+/** Every git object that a worker holds, as `cat-file` prints it. */
+export function objectsOn(worker) {
+  return execFileSync('git', ['--git-dir', path.join(depotOn(worker), 'shadow.git'), 'cat-file', '--batch', '--batch-all-objects'], { encoding: 'latin1', maxBuffer: 2 ** 28 });
 }
 
 /** A command line that nothing else on the machine has. */

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { bash, read, task, write } from '../../support/scripted-model';
 import { fanOut, newProject } from '../../support/team';
 import { startRedis, startWorker, tap } from '../../support/workers';
-import { oneChild, placesIn, rig, WHERE } from './rig';
+import { objectsOn, oneChild, placesIn, rig, WHERE } from './rig';
 
 describe('what travels', () => {
   it('is only what the worker lacks, also after it restarts', async () => {
@@ -34,6 +34,16 @@ describe('what travels', () => {
     expect(['gone.txt', 'was-file/é x', 'out.log', 'private'].map(project.has)).toEqual([false, true, false, false]);
     const root = project.stored('pool', '1', 'tree');
     expect(team.results().slice(1)).toEqual([expect.stringMatching(new RegExp(` D gone.txt[^]*\n${root}$`)), root]);
+  });
+
+  it('is no dotenv file that git neither tracks nor ignores, also when it appears later', async () => {
+    const rigged = await rig({ '.env.test': 'tracked\n', 'sub/code': '' });
+    const { project } = rigged;
+    project.write({ '.env.example': 'template\n', '.env/bin/python': 'a folder\n' });
+    const addSecret = () => (project.write({ 'sub/é.env': 'API_KEY=hunter2-dotenv\n' }), write('a', 'a'));
+    const team = await (await oneChild(rigged, [bash(WHERE), addSecret], { settings: { verify: 'test -e a' } })).run();
+    expect([team.places(), team.text('a'), team.warnings()]).toEqual([['w1', 'home'], 'landed, check passed', [expect.stringMatching(/sub\/é\.env.*Have git ignore/)]]);
+    expect(objectsOn(rigged.workers[0])).not.toContain('hunter2');
   });
 
   it('is nothing from a read-only child, and nothing past the size limit', async () => {
