@@ -5,6 +5,7 @@ import { findProgram } from '../system/programs';
 import { withPrivateCaches } from './environment';
 import { mountsFor } from './mounts';
 import { hasExited, sendKill, startProcess, type Launch, type Running } from './processes';
+import { restarting } from './restart';
 import type { Confinement, Sandbox } from './sandbox';
 
 const ISOLATION = [
@@ -75,6 +76,11 @@ class Bubblewrap implements Sandbox {
   constructor(private readonly bwrap: string, private readonly nsenter: string | undefined) {}
 
   start(launch: Launch, confinement: Confinement): Running {
+    // A process that is spoken to has its streams handed over once.
+    return launch.connect ? this.startOnce(launch, confinement) : restarting((each) => this.startOnce(each, confinement), launch, confinement.place.checkout);
+  }
+
+  private startOnce(launch: Launch, confinement: Confinement): Running {
     const { args, texts } = mountsFor(confinement, INFO + 1);
     const enter = confinement.network ? [] : this.loopback?.enter;
     const sandbox = [this.bwrap, ...(enter ? [] : ['--unshare-net']), ...ISOLATION, ...args, '--chdir', confinement.guest?.cwd ?? launch.cwd, '--info-fd', String(INFO)];

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -18,6 +18,21 @@ describe.skipIf(!testSandbox)('the sandbox', () => {
     expect([join(root, 'b'), join(temp, 'c'), join(cache, 'd')].filter((path) => !existsSync(path))).toEqual([]);
     for (const path of ['theirs/b', '../b', '.git', '../shadow/config']) expect(await call('bash', { command: `echo x >> ${path}` })).toContain('writes only in the working tree');
     expect(questions).toEqual([]);
+  });
+
+  test('runs each command once while the user keeps saving a file that it mounts over', async () => {
+    const { checkout, call, read } = sandboxed();
+    const saving = setInterval(() => {
+      writeFileSync(join(checkout, 'saving'), 'theirs');
+      renameSync(join(checkout, 'saving'), join(checkout, 'a.txt'));
+    }, 2);
+    const outputs = [];
+    try {
+      for (let count = 0; count < 40; count++) outputs.push(await call('bash', { command: 'echo x >> log; echo b' }));
+    } finally {
+      clearInterval(saving);
+    }
+    expect([new Set(outputs), read('log')]).toEqual([new Set(['b']), 'x\n'.repeat(40)]);
   });
 
   test('lets a read-only agent run anything but change nothing', async () => {
