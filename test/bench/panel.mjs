@@ -59,6 +59,8 @@ async function longestTask(page, action) {
   await browser.startTracing(page, { categories: ['devtools.timeline', 'disabled-by-default-devtools.timeline'] });
   await action();
   const { traceEvents } = JSON.parse(await browser.stopTracing());
+  // The browser and this process are still busy with the trace, which is no part of what is measured next.
+  await delay(2000);
   const dataOf = ({ args }) => args?.data ?? args?.beginData ?? {};
   const frames = new Set(traceEvents.map(dataOf).filter(({ url }) => /webview\/panel\.js/.test(url)).map(({ frame }) => frame));
   // The trace does not say whose module is evaluated, so every one counts.

@@ -94,6 +94,8 @@ describe('the editor', () => {
     });
     const window = await suite.open({ files, keybindings, settings: { 'chat.disableAIFeatures': false }, answers });
     await window.command('Team: Message the Lead');
+    // The box takes the focus once the panel has loaded, which would close a picker that was opened sooner.
+    await window.panel.locator('textarea:focus').waitFor();
     await window.openFile('AGENTS.md');
     await window.page.keyboard.press('F6');
     const response = window.page.locator('.interactive-response', { hasText: 'notes: landed' });
