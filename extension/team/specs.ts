@@ -5,6 +5,7 @@ import { canWrite, type Seat } from '../agent/seats';
 import type { Spec } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
+import { requireSimpleGlob } from '../system/patterns';
 
 const DESCRIPTION_LIMIT = 60;
 
@@ -108,6 +109,7 @@ function specOf(request: Requested, label: string, rules: Rules, notes: string[]
   const description = request.description?.trim() || request.prompt;
   if (description !== request.prompt && description.length > DESCRIPTION_LIMIT) notes.push(`The description of "${label}" was shortened.`);
   const files = (request.files ?? []).map((glob) => glob.trim().replace(/^(\.\/)+/, '').replace(/\/+$/, '')).filter(Boolean);
+  files.forEach(requireSimpleGlob);
   const outside = files.find((glob) => /^([A-Za-z]:)?[\\/]|(^|\/)\.\.(\/|$)/.test(glob));
   if (outside) throw refuse(`The files of "${label}" must be relative to the repository's root, and ${outside} is not.`);
   return {

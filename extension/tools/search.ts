@@ -3,6 +3,7 @@ import { isAbsolute, sep } from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { messageOf, Problem } from '../protocol/problem';
+import { requireSimpleGlob } from '../system/patterns';
 import { spawnable } from '../system/programs';
 import { ownTurn } from '../system/pace';
 import { clip } from './bounds';
@@ -77,6 +78,7 @@ async function locateTarget(place: Place, path = '.'): Promise<Located> {
 
 /** A pattern may start from the searched folder, from the root, or from the top of the disk. Without a slash it matches at any depth. */
 function globMatcher(pattern: string, place: Place, target: Located): (name: string) => boolean {
+  requireSimpleGlob(pattern);
   const top = [place.root, place.checkout].map((folder) => `${folder.split(sep).join('/')}/`).find((folder) => pattern.startsWith(folder));
   const glob = pattern.slice(top?.length).replace(/\/$/, '/**') || '**';
   const matches = picomatch(glob, { dot: true, basename: top === undefined && !glob.includes('/') });

@@ -38,6 +38,7 @@ test('a bad pattern or path is an error, and no match is not', async () => {
   await expect(call('grep', { pattern: 'f(' })).rejects.toThrow('unclosed group');
   await expect(call('grep', { pattern: 'a', path: 'src/*.ts' })).rejects.toThrow('not a pattern');
   await expect(call('glob', { pattern: '*', path: 'none' })).rejects.toThrow('does not exist');
+  await expect(call('glob', { pattern: '*a'.repeat(10) })).rejects.toThrow('at most 5 wildcards');
   expect(await call('grep', { pattern: 'absent' })).toBe('No matches.');
 });
 

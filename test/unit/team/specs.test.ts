@@ -12,6 +12,11 @@ describe('a dispatch', () => {
     expect([specs[5].dependsOn, notes.length]).toEqual([['the-api'], 4]);
   });
 
+  it('is refused for a glob that could take very long to match', () => {
+    expect(() => plan([{ label: 'a', files: ['*a'.repeat(10)] }])).toThrow('at most 5 wildcards');
+    expect(plan([{ label: 'a', files: ['**/{*.a,*.b,*.c,*.d,*.e,*.f}'] }]).specs).toHaveLength(1);
+  });
+
   it('has its descriptions shortened, and its seats chosen by readOnly', () => {
     const { specs, notes } = plan([{ label: 'a', description: 'x'.repeat(100) }, { label: 'b', readOnly: true }]);
     expect([specs[0].description.length, specs.map(({ seat }) => seat), notes]).toEqual([60, ['builder', 'explorer'], ['The description of "a" was shortened.']]);
