@@ -1,7 +1,8 @@
 import { Problem } from '../protocol/problem';
-import { toText } from './git';
+import { type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import { overlay } from './overlay';
+import { lineage } from './spelling';
 import { type Change, type Entry, merge } from './trees';
 
 /**
@@ -39,6 +40,15 @@ export async function commitToBranch(shadow: Shadow, branch: string, head: strin
   await git.run(['unpack-objects', '-q'], { input: pack });
   await git.run(['update-ref', '-m', 'fanout', ref, commit, tip], { env: { GIT_COMMITTER_NAME: 'Fanout', GIT_COMMITTER_EMAIL: 'fanout@localhost' } });
   return merged.conflicts;
+}
+
+/** The changes under the names that the user's index has for what their disk spells otherwise. A commit would hold both spellings if not. */
+export function asIndexed(changes: Change[], respelled: Map<RawPath, RawPath>): Change[] {
+  const indexed = new Map([...respelled].flatMap(([known, spelled]) => lineage(spelled).map((part, depth) => [part, lineage(known)[depth]] as const)));
+  return changes.map((change) => {
+    const part = lineage(change.raw).findLast((each) => indexed.has(each));
+    return part ? { ...change, raw: indexed.get(part) + change.raw.slice(part.length) } : change;
+  });
 }
 
 /** Whether the branch already has the commit whose message holds `trailer`, as it may after a crash. */

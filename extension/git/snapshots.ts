@@ -11,6 +11,7 @@ import type { Listing, Position } from './checkout';
 import { Git, type GitOptions, joinZ, onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
 import { overlay } from './overlay';
+import { ignoresCase, respellings } from './spelling';
 
 /** Bytes in an untracked file. Larger ones stay out of snapshots. */
 export const UNTRACKED_LIMIT = 25 * 1024 * 1024;
@@ -25,7 +26,13 @@ export interface Snapshot extends Position {
   tree: string;
   /** What a child will not see, each with the reason. */
   leftOut: string[];
-  listing: Listing;
+  listing: SpelledListing;
+}
+
+/** A listing whose tracked files are named as the disk spells them. */
+interface SpelledListing extends Listing {
+  /** The disk's spelling of each path that the user's index spells otherwise. */
+  respelled: Map<RawPath, RawPath>;
 }
 
 export interface SnapshotOptions {
@@ -78,7 +85,7 @@ export class Snapshots {
 
   private async record(options: SnapshotOptions): Promise<Snapshot> {
     fs.rmSync(`${this.index}.lock`, { force: true });
-    const pending = this.shadow.checkout.list();
+    const pending = this.list();
     // A damaged or split index, or files that change kind while they are read, get one more try from nothing.
     const recorded = this.recordDisk(pending, options).catch(async () => {
       await pending;
@@ -92,6 +99,23 @@ export class Snapshots {
     return { ...position, operation: position.operation ?? (listing.unmerged ? 'merge' : undefined), listing, leftOut, tree: await this.withUnsaved(tree, listing) };
   }
 
+  private async list(): Promise<SpelledListing> {
+    const { checkout } = this.shadow;
+    const listing = await checkout.list();
+    const respelled = ignoresCase(checkout.root) ? await respellings(checkout.root, listing.tracked) : new Map<RawPath, RawPath>();
+    return { ...listing, respelled, tracked: respelled.size ? await setOf([...listing.tracked].map((file) => respelled.get(file) ?? file)) : listing.tracked };
+  }
+
+  /** Leaves out other spellings of a file, which would bring it into a snapshot twice. */
+  private async exactly(paths: RawPath[], { tracked, untracked }: Listing): Promise<Set<RawPath>> {
+    const { root } = this.shadow.checkout;
+    const exact = new Set(paths);
+    for (const file of paths.length && ignoresCase(root) ? paths : []) {
+      if (!tracked.has(file) && !untracked.has(file) && fs.existsSync(onDisk(root, file)) && (await respellings(root, [file])).size) exact.delete(file);
+    }
+    return exact;
+  }
+
   private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<{ tree: string; leftOut: string[] }> {
     if (!stampOf(this.index)) await this.seed(pending);
     const known = this.known?.stamp === stampOf(this.index) ? this.known : undefined;
@@ -101,9 +125,9 @@ export class Snapshots {
       known?.files ?? this.git.paths(['ls-files', '-z']).then(setOf),
       this.git.paths(['diff-files', '-z', '--name-status', '--ignore-submodules']),
     ]);
-    const forced = new Set(include);
+    const forced = await this.exactly(include, listing);
     const remove = new Set(reread.filter((file) => files.has(file)));
-    const candidates = new Set([...include.filter((file) => !files.has(file)), ...remove]);
+    const candidates = new Set([...[...forced].filter((file) => !files.has(file)), ...remove]);
     for (let i = 0; i < statuses.length; i += 2) {
       const file = statuses[i + 1] as RawPath;
       if (statuses[i] === 'D') remove.add(file);

@@ -7,6 +7,7 @@ import { pause } from '../system/pace';
 import { Git, isWithin, onDisk, type RawPath, toRaw, toText } from './git';
 import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
+import { ignoresCase, respell, respellings } from './spelling';
 import { fingerprint, type Supplies } from './supplies';
 
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
@@ -19,6 +20,8 @@ export interface Written {
   paths: string[];
   complete: boolean;
 }
+
+type Status = Record<'changed' | 'untracked' | 'deleted' | 'ignored', RawPath[]>;
 
 const SlotRecord = z.object({
   /** Commands have run in it since it was reset. */
@@ -54,7 +57,7 @@ export class Worktree {
   private pristine?: string;
   /** What its changes are measured from, and the commit of that. */
   private base?: { tree: string; commit: string };
-  /** The files that were changed or new at the last save. */
+  /** The files that were changed or new at the last save, if they were the whole of the work. */
   private listed = new Set<RawPath>();
 
   constructor(private readonly shadow: Shadow, readonly slot: string) {
@@ -89,7 +92,7 @@ export class Worktree {
     setMarker(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(tree, undefined, 'Base')}\n`);
     const held = path.join(this.slot, 'holds');
     if (used && !this.record.used && readText(held) === tree && (await this.sweep())) return;
-    await (used ? this.restore(tree) : this.git.run(['read-tree', '--reset', '-u', tree]));
+    await (used ? this.restore(tree) : this.readTree(tree));
     setMarker(held, tree);
     if (!this.record.used) return;
     // Git never cleans away a repository that was made inside a tracked folder.
@@ -102,15 +105,24 @@ export class Worktree {
 
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */
   async restore(tree: string, spared: string[] = []): Promise<void> {
-    const readTree = () => this.git.run(['read-tree', '--reset', '-u', tree]);
-    await readTree();
+    await this.readTree(tree);
     const removed = await this.git.run(['clean', '-ffdx', ...spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`)]);
     // Where a folder was moved and a link left in its place, git took its files to be there, and has now removed the link.
-    if (removed.length) await readTree();
+    if (removed.length) await this.readTree(tree);
+  }
+
+  private async readTree(tree: string): Promise<void> {
+    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    await this.restoreCase();
+  }
+
+  private async restoreCase(): Promise<void> {
+    if (ignoresCase(this.root)) await respell(this.root, await this.git.paths(['ls-files', '-z']));
   }
 
   /** Where the tree is the same as last time, one look at every file replaces a reset and a clean. False if a tracked file differs. */
   private async sweep(): Promise<boolean> {
+    await this.restoreCase();
     // Git may refresh the index here, or it would go on rereading the files that are as new as it is.
     const lines = await this.git.paths(['status', '--porcelain', '-z', '--ignored', '--no-renames'], { env: { GIT_OPTIONAL_LOCKS: '1' } });
     if (lines.some((line) => !/^[?!]/.test(line))) return false;
@@ -132,7 +144,7 @@ export class Worktree {
 
   /** Moves a tree that has no unsaved work on to `tree`, keeping its ignored files and what was supplied. */
   async advance(tree: string): Promise<void> {
-    await this.git.run(['read-tree', '--reset', '-u', tree]);
+    await this.readTree(tree);
     for (const file of (await this.scan()).untracked) fs.rmSync(onDisk(this.root, file), { recursive: true });
   }
 
@@ -151,7 +163,7 @@ export class Worktree {
     for (let nested; (nested = status.untracked.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
     }
-    this.listed = new Set([...status.changed, ...status.untracked]);
+    this.listed = new Set(status.deleted.length ? [] : [...status.changed, ...status.untracked]);
     const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
     for (const raw of [...status.changed, ...status.untracked]) {
       edits.push({ raw, after: await this.entryOf(raw) });
@@ -178,13 +190,26 @@ export class Worktree {
   }
 
   /** With `only`, it looks at those paths instead of at every file. */
-  private async scan(only: string[] = []): Promise<Record<'changed' | 'untracked' | 'deleted' | 'ignored', RawPath[]>> {
+  private async scan(only: string[] = []): Promise<Status> {
+    if (!ignoresCase(this.root)) return this.status(only);
+    if (only.length) {
+      const status = await this.status(only);
+      const reported = new Set(Object.values(status).flat());
+      // A file that was written under another spelling than git's is not found by that name.
+      if (only.every((file) => reported.has(toRaw(file)))) return status;
+    }
+    const [status, renamed] = await Promise.all([this.status([]), this.git.paths(['ls-files', '-z']).then((files) => respellings(this.root, files))]);
+    const changed = new Set([...status.changed.filter((file) => !renamed.has(file)), ...renamed.values()]);
+    return { ...status, changed: [...changed], untracked: status.untracked.filter((file) => !changed.has(file)), deleted: [...new Set([...status.deleted, ...renamed.keys()])] };
+  }
+
+  private async status(only: string[]): Promise<Status> {
     if (!this.base) throw new Error('The worktree has no base to measure from.');
     // With no sandbox, a script may have committed, which would hide its changes.
     const head = path.join(this.gitFolder, 'HEAD');
     if (readText(head)?.trim() !== this.base.commit) setMarker(head, `${this.base.commit}\n`);
     const supplied = Object.keys(this.record.supplied);
-    const status = { changed: [] as RawPath[], untracked: [] as RawPath[], deleted: [] as RawPath[], ignored: [] as RawPath[] };
+    const status: Status = { changed: [], untracked: [], deleted: [], ignored: [] };
     for (const line of await this.git.paths([...STATUS, '--', ...only])) {
       const [state, file] = [line.slice(0, 2), line.slice(3)];
       const isNew = state === '??' || state === '!!';

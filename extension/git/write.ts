@@ -6,6 +6,7 @@ import { whenFree } from '../system/busy';
 import { pause } from '../system/pace';
 import { onDisk, type RawPath, toText } from './git';
 import type { Shadow } from './shadow';
+import { folded, ignoresCase, lineage, respell } from './spelling';
 import type { Change, Entry } from './trees';
 
 const LINK = '120000';
@@ -15,6 +16,8 @@ const EXECUTABLE = '100755';
 export class CheckoutWriter {
   private blobs = new Map<string, Buffer>();
   private unsaved = new Map<string, Uint8Array>();
+  /** Where the disk ignores case, what each new file holds, by its folded path. It takes the place of one that is deleted under another spelling. */
+  private successors = new Map<string, Entry | undefined>();
 
   constructor(private readonly shadow: Shadow, private readonly changes: Change[], private readonly buffers?: Buffers, private readonly root = shadow.checkout.root) {}
 
@@ -27,12 +30,14 @@ export class CheckoutWriter {
     [this.blobs, this.unsaved] = await Promise.all([this.shadow.read(ids), this.buffers?.unsaved() ?? this.unsaved]);
     const deletions = this.changes.filter(({ after }) => !after);
     const ordered = [...deletions, ...this.changes.filter(({ after }) => after)];
+    const additions = this.changes.filter(({ before }) => !before);
+    if (deletions.length && ignoresCase(this.root)) this.successors = new Map(additions.map(({ raw, after }) => [folded(raw), after]));
 
     // Looking first spares the user a write that is taken back. What a deletion makes room for is looked at later.
-    const vacated = new Set(deletions.flatMap(({ raw }) => lineage(raw.toLowerCase())));
+    const vacated = new Set(deletions.flatMap(({ raw }) => lineage(raw).map(folded)));
     const removed = new Set(deletions.map(({ raw }) => raw));
     for (const change of again ? [] : ordered) {
-      if (change.after && !change.before && (vacated.has(change.raw.toLowerCase()) || lineage(change.raw).some((part) => removed.has(part)))) continue;
+      if (change.after && !change.before && (vacated.has(folded(change.raw)) || lineage(change.raw).some((part) => removed.has(part)))) continue;
       const state = this.stateOf(change);
       // A file that is there already is the user's, even if it is the same: undoing would delete it.
       if (state === 'other' || (state === 'after' && !change.before)) return change.raw;
@@ -50,11 +55,19 @@ export class CheckoutWriter {
         if (result === 'before' && !again) written.push(change);
         await pause();
       }
+      if (this.successors.size) await this.renameFolders(deletions, additions);
       complete = true;
       return undefined;
     } finally {
       if (!complete) for (const change of written.toReversed()) await this.swap({ ...change, before: change.after, after: change.before });
     }
+  }
+
+  /** A folder that is renamed only in case still has its old name if ignored files have kept it from being removed. */
+  private async renameFolders(deletions: Change[], additions: Change[]): Promise<void> {
+    const left = foldersOf(deletions);
+    const leftFolded = new Set([...left].map(folded));
+    await respell(this.root, [...foldersOf(additions)].filter((folder) => !left.has(folder) && leftFolded.has(folded(folder))));
   }
 
   /** Writes one change if its path is in the state `before`. Returns the state that it found. */
@@ -89,7 +102,8 @@ export class CheckoutWriter {
       if (stats.isSymbolicLink()) return bytes.equals(fs.readlinkSync(location, 'buffer'));
       return stats.size === bytes.length && bytes.equals(fs.readFileSync(location));
     };
-    return holds(before) ? 'before' : holds(after) ? 'after' : 'other';
+    const successor = after ? undefined : this.successors.get(folded(raw));
+    return holds(before) ? 'before' : holds(after) || (successor && holds(successor)) ? 'after' : 'other';
   }
 
   private create(change: Change, entry: Entry): 'before' | 'after' | 'other' {
@@ -157,8 +171,8 @@ export class CheckoutWriter {
   }
 }
 
-/** `a`, `a/b` and `a/b/c` for `a/b/c`. */
-const lineage = (raw: RawPath): RawPath[] => raw.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
+/** The folders above the files of these changes. */
+const foldersOf = (changes: Change[]): Set<RawPath> => new Set(changes.flatMap(({ raw }) => lineage(raw).slice(0, -1)));
 
 /** Whoever may read the file may run it, or nobody. */
 const withMode = (permissions: number, entry: Entry): number => (entry.mode === EXECUTABLE ? permissions | ((permissions & 0o444) >> 2) : permissions & ~0o111);

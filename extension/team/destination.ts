@@ -1,8 +1,9 @@
-import { commitToBranch, isOnBranch } from '../git/branch';
+import { asIndexed, commitToBranch, isOnBranch } from '../git/branch';
 import type { Listing } from '../git/checkout';
 import { isWithin, type RawPath, toText } from '../git/git';
 import type { Snapshot, SnapshotOptions } from '../git/snapshots';
 import { overlay } from '../git/overlay';
+import { caseRenames, ignoresCase } from '../git/spelling';
 import { type Change, diff, merge } from '../git/trees';
 import { CheckoutWriter } from '../git/write';
 import type { Landing } from '../protocol/jobs';
@@ -118,7 +119,17 @@ export class Destination {
     const stale = await this.finish(changes, false);
     const installers = stale ? [] : installersFor(changes.map(({ file }) => file));
     if (installers.length) ledger.notice('warning', `A lock file changed, and your installed dependencies did not. Run: ${installers.join(' && ')}`);
+    if (!stale && !undoes.length) this.reportCaseRenames(changes);
     return stale;
+  }
+
+  /** The user's git does not see these, so they would be left out of their next commit. */
+  private reportCaseRenames(changes: Change[]): void {
+    const { ledger, repository: { checkout } } = this.team;
+    const deleted = changes.flatMap(({ raw, after }) => (after ? [] : raw));
+    if (!deleted.length || !ignoresCase(checkout.root)) return;
+    const renamed = [...caseRenames(deleted, changes.flatMap(({ raw, before }) => (before ? [] : raw))).keys()].map(toText);
+    if (renamed.length) ledger.notice('warning', `Only the letter case of ${listText(renamed)} changed, which git can miss on this disk. To commit that, run "git rm -r --cached" on the old name, then "git add" on the new.`);
   }
 
   /** Finishes or rolls back a write that a crash cut short. */
@@ -157,7 +168,8 @@ export class Destination {
     const trailer = `Fanout-Job: ${run}/${agent}/${(work?.tree ?? after).slice(0, 10)}`;
     if (!changes.length || (await isOnBranch(repository.shadow, this.branch, trailer))) return;
     const subject = spec ? `${spec.label}: ${state.cards[member?.delivers[0] ?? 0]?.subject ?? spec.description}` : `lead: edit ${listText(files.map(({ path }) => path), 3)}`;
-    const mixed = await commitToBranch(repository.shadow, this.branch, await this.head(), changes, `${subject}\n\n${trailer}`);
+    const { head, listing } = this.latest ?? (await this.snapshot());
+    const mixed = await commitToBranch(repository.shadow, this.branch, head, asIndexed(changes, listing.respelled), `${subject}\n\n${trailer}`);
     if (mixed.length) ledger.notice('warning', `The work on ${listText(mixed)} builds on your uncommitted edits, so its commit on ${this.branch} holds your edits to the files that it changed.`);
   }
 
