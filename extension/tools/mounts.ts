@@ -38,7 +38,9 @@ function rescued(masked: string[], shown: string[], programFolders: string[]): s
  */
 function inPlaceOfCheckout({ root, checkout }: Place): Mount[] {
   if (root === checkout) return [];
-  const kinds = (folder: string) => new Map(readdirSync(folder, { withFileTypes: true }).filter((entry) => !entry.isSymbolicLink()).map((entry) => [entry.name, entry.isDirectory()]));
+  // Where a disk's listings give no kinds, Node looks each name up, and finds one that is not UTF-8 only by its bytes.
+  const entries = (folder: string) => readdirSync(Buffer.from(folder), { withFileTypes: true, encoding: 'buffer' });
+  const kinds = (folder: string) => new Map(entries(folder).filter((entry) => !entry.isSymbolicLink()).map((entry) => [String(entry.name), entry.isDirectory()]));
   const theirs = kinds(checkout);
   return [...kinds(root)]
     .filter(([name, isFolder]) => name !== '.git' && theirs.get(name) === isFolder)

@@ -76,6 +76,13 @@ describe.skipIf(!disk)('on a disk that ignores case', () => {
     expect(project.files()).toEqual({ 'src/a': 'new', 'src/b': 'b' });
   });
 
+  it.runIf(process.platform === 'linux')('commands run beside a name that is not UTF-8, and can rename it', async () => {
+    const project = newProject();
+    fs.writeFileSync(Buffer.concat([Buffer.from(project.path('caf')), Buffer.of(0xe9)]), '');
+    await fanOut(project, one(bash(mv('caf*', "$'CAF\\xe9'"))));
+    expect(fs.readdirSync(project.root, 'latin1').sort()).toEqual(['.git', 'CAF\xe9']);
+  });
+
   it('snapshots spell each file once, as the disk does', async () => {
     const project = newProject({ 'readme.md': '', 'src/a': '' });
     const { snapshots, changesTo } = await open(project);
