@@ -8,6 +8,7 @@ import { messageOf, Problem } from '../protocol/problem';
 import { durationText, oneLine } from '../protocol/wording';
 import { unlessAborted } from '../tools/mcp/abort';
 import type { Running } from '../tools/processes';
+import { startsAgain } from '../tools/restart';
 import { launch, type Site } from './launch';
 import type { Program } from './program';
 
@@ -44,6 +45,20 @@ export class Link {
 
   /** Carries on the session `earlier` if the agent can, and otherwise opens a new one. The caller closes it, even after a failure. */
   async open(app: ClientApp, earlier?: string): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.start(app, earlier);
+      } catch (error) {
+        if (!this.site.confined || this.greeting || this.signal.aborted) throw error;
+        const code = await Promise.race([this.running?.ended.catch(() => undefined), grace()]);
+        if (!startsAgain({ code, printed: this.stderr, tries }, this.site.place.checkout)) throw error;
+        await this.close(false);
+      }
+    }
+  }
+
+  private async start(app: ClientApp, earlier?: string): Promise<void> {
+    this.stderr = '';
     this.running = await launch(this.program, this.site, {
       onOutput: (chunk) => (this.stderr = (this.stderr + chunk.toString()).slice(-STDERR_KEPT)),
       connect: (input, output) => {

@@ -76,7 +76,7 @@ class Bubblewrap implements Sandbox {
   constructor(private readonly bwrap: string, private readonly nsenter: string | undefined) {}
 
   start(launch: Launch, confinement: Confinement): Running {
-    // A process that is spoken to has its streams handed over once.
+    // A process that is spoken to has its streams handed over once, so whoever speaks to it starts it again.
     return launch.connect ? this.startOnce(launch, confinement) : restarting((each) => this.startOnce(each, confinement), launch, confinement.place.checkout);
   }
 

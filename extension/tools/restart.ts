@@ -3,10 +3,21 @@ import type { Launch, Running } from './processes';
 const TRIES = 10;
 const PREFIX = 'bwrap: ';
 
+/** How a sandboxed process ended. `tries` counts this start. */
+interface Exit {
+  code: number | undefined;
+  printed: string;
+  tries: number;
+}
+
 /**
  * A file of the checkout that is saved, landed or deleted just as bubblewrap mounts over it fails the sandbox before
- * the command begins. This starts it again, and holds output back only while it could be that one line.
+ * the program begins, so starting it again repeats nothing.
  */
+export const startsAgain = ({ code, printed, tries }: Exit, checkout: string): boolean =>
+  code === 1 && tries < TRIES && printed.startsWith(`${PREFIX}Can't `) && printed.includes(`${checkout}/`);
+
+/** Starts a command for as long as `startsAgain` says, and holds output back only while it could be bubblewrap's one line. */
 export function restarting(start: (launch: Launch) => Running, launch: Launch, checkout: string): Running {
   let running: Running;
   let killed = false;
@@ -25,8 +36,7 @@ export function restarting(start: (launch: Launch) => Running, launch: Launch, c
       },
     });
     return running.ended.then((code) => {
-      const line = held?.toString() ?? '';
-      if (code === 1 && !killed && tries < TRIES && line.startsWith(`${PREFIX}Can't `) && line.includes(`${checkout}/`)) return attempt(tries + 1);
+      if (!killed && startsAgain({ code, printed: held?.toString() ?? '', tries }, checkout)) return attempt(tries + 1);
       release();
       return code;
     });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { findProgram } from '../../../extension/system/programs';
 import { fanout, modelOptions } from '../../support/cli';
 import { task } from '../../support/scripted-model';
 import { fanOut, newModel, noSandbox } from '../../support/team';
@@ -184,4 +185,13 @@ describe.skipIf(noSandbox)('the sandbox', () => {
     writeSeat(`home: ${project.beside(folder)}`, 'command: git');
     expect((await fanOut(project, leadFor())).text('job')).toContain('its home cannot include');
   });
+});
+
+it.skipIf(noSandbox || process.platform !== 'linux')('is started again when the user deletes a file just as the sandbox mounts over it', async () => {
+  const { project, methods } = withAgent([answers]);
+  const bin = project.beside('bin');
+  fs.mkdirSync(bin);
+  fs.writeFileSync(`${bin}/bwrap`, `#!/bin/sh\ncase "$*" in *agent.cjs*) /bin/rm -f '${project.path('a.txt')}';; esac\nexec '${findProgram('bwrap')}' "$@"\n`, { mode: 0o755 });
+  const { code, stderr } = await fanout(project, ['run', ...modelOptions(await newModel(leadFor())), 'go'], { env: { HOME: project.beside('home'), PATH: `${bin}:${process.env.PATH}` } });
+  expect([code, project.has('a.txt'), methods()], stderr).toEqual([0, false, ['new', 'prompt']]);
 });
