@@ -1,14 +1,18 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import { walk } from '../store/files';
+import { removeTree, walk } from '../store/files';
 import { within } from '../system/paths';
 import type { Checkout, Listing } from './checkout';
 import { copyTree } from './copy';
-import { isWithin } from './git';
+import { isWithin, toRaw } from './git';
 
 /** Ignored paths that hold installed dependencies. Build outputs are not among them: a copy would run the user's build. */
 const DEPENDENCIES = /(^|\/)(node_modules|bower_components|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.c?js|\.pnp\.loader\.mjs)$/;
+
+/** By byte order mark. */
+const UTF_16: Partial<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 /** The ignored files that a worktree needs in order to run: dependency folders, and what `.worktreeinclude` lists. */
 export class Supplies {
@@ -58,16 +62,31 @@ export class Supplies {
   private async find(): Promise<string[]> {
     const { checkout } = this;
     const prefixes = ['', ...this.submodules.filter(({ present }) => present).map((submodule) => `${submodule.path}/`)];
-    const include = path.join(checkout.root, '.worktreeinclude');
     const [ignored, included] = await Promise.all([
       Promise.all(prefixes.map((prefix) => checkout.matching('--exclude-standard', prefix))).then((lists) => lists.flat()),
-      fs.existsSync(include) ? checkout.matching(`--exclude-from=${include}`) : [],
+      includedIn(checkout),
     ]);
     const wanted = [
       ...ignored.filter((file) => holdsDependencies(checkout.root, file) || included.some((folder) => isWithin(file, folder))),
       ...included.filter((file) => ignored.some((folder) => isWithin(file, folder))),
     ].filter((file) => fs.existsSync(path.join(checkout.root, file)));
     return [...new Set(wanted)].filter((file) => !wanted.some((other) => other !== file && isWithin(file, other)));
+  }
+}
+
+/** What `.worktreeinclude` matches. Git reads neither UTF-16 nor bare CR line ends, so it is given a copy without them. */
+async function includedIn(checkout: Checkout): Promise<string[]> {
+  const file = path.join(checkout.root, '.worktreeinclude');
+  if (!fs.existsSync(file) || !fs.statSync(file).isFile()) return [];
+  const bytes = fs.readFileSync(file);
+  const utf16 = UTF_16[bytes.toString('hex', 0, 2)];
+  const rules = utf16 ? toRaw(new TextDecoder(utf16).decode(bytes)) : bytes.toString('latin1');
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'fanout-'));
+  try {
+    fs.writeFileSync(path.join(folder, 'rules'), rules.replace(/\r\n?/g, '\n'), 'latin1');
+    return await checkout.matching(`--exclude-from=${path.join(folder, 'rules')}`);
+  } finally {
+    await removeTree(folder);
   }
 }
 

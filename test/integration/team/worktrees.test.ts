@@ -256,6 +256,18 @@ describe('a worktree that runs', () => {
     expect(project.read('.env')).toBe('MODE=1\n');
   });
 
+  it.each([
+    ['bare CR line ends', '# local files\r.env\rdist/built\r'],
+    ['a byte order mark before a pattern, and mixed line ends', '\ufeff.env\r\n# local files\rdist/built'],
+    ['UTF-16', Buffer.from('\ufeff.env\r\ndist/built\r\n', 'utf16le')],
+    ['big-endian UTF-16', Buffer.from('\ufeff.env\ndist/built\n', 'utf16le').swap16()],
+  ])('reads a .worktreeinclude with %s', async (_, content) => {
+    const project = workspace();
+    project.write({ '.worktreeinclude': content });
+    const team = await fanOut(project, one(bash('cat .env dist/built')));
+    expect(team.model.of('a')[1].last.trim()).toBe('MODE=1\nstale');
+  });
+
   it('reports an edit inside a folder that was copied in, by a file tool or a command', async () => {
     const project = workspace();
     project.write({ '.git/info/exclude': 'vendor\n', 'vendor/lib': 'old' });
