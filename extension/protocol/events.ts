@@ -41,6 +41,10 @@ export type Placement = z.infer<typeof Placement>;
 export const OutsideSession = z.object({ id: z.string(), program: z.string(), cwd: z.string(), usdBefore: z.number() });
 export type OutsideSession = z.infer<typeof OutsideSession>;
 
+/** A change that the lead is making in the checkout: to `path`, or without one, by a command. `since` and `lastLanding` tell what else happened meanwhile. */
+export const LeadEdit = z.object({ before: Tree, branch: z.string(), path: z.string().optional(), since: z.number(), lastLanding: z.number() });
+export type LeadEdit = z.infer<typeof LeadEdit>;
+
 const event = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
 const agent = z.string();
 const job = z.string();
@@ -106,6 +110,9 @@ export const StoredEvent = z.discriminatedUnion('type', [
   /** Journaled before the first file is written, so that a crash can finish it or roll it back. */
   event('write.started', { before: Tree, after: Tree, branch: z.string(), landings: z.array(Landing), undoes: z.array(z.number()) }),
   event('write.ended', { done: z.boolean() }),
+  /** Journaled before the lead touches the checkout, so that what a crash cuts short can still be undone. */
+  event('edit.started', { edit: LeadEdit }),
+  event('edit.ended', {}),
   /** Landings that need no writing: staged, committed to `branch`, or the lead's own edits. */
   event('landed', { landings: z.array(Landing), branch: z.string().optional() }),
   /** Staged landings cut down to what is still undecided. One with no files left is gone. */

@@ -115,5 +115,7 @@ export const Landing = z.object({
   verdict: Verdict,
   /** These files changed while a command of the lead's ran, which the user may have done. Undo asks first. */
   unsure: z.boolean().optional(),
+  /** The lead's edit was cut short, and `after` was taken only when the run was next used. Undo asks first. */
+  cutShort: z.boolean().optional(),
 });
 export type Landing = z.infer<typeof Landing>;

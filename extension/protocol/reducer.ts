@@ -193,6 +193,12 @@ function change(state: RunState, event: RunEvent): void {
       }
       state.writing = undefined;
       return;
+    case 'edit.started':
+      state.editing = event.edit;
+      return;
+    case 'edit.ended':
+      state.editing = undefined;
+      return;
     case 'landed':
       return land(state, event.landings, event.at, event.branch);
     case 'stage.narrowed':

@@ -1,5 +1,5 @@
 import { type Card, isSettled } from './cards';
-import { type Activity, type DispatchKind, type Forced, LEAD, type Mode, type Outcome, type OutsideSession, type Placement, type Proposal } from './events';
+import { type Activity, type DispatchKind, type Forced, LEAD, type LeadEdit, type Mode, type Outcome, type OutsideSession, type Placement, type Proposal } from './events';
 import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import { type Message, noUsage, type Usage, type UserMessage } from './messages';
 import type { Question } from './questions';
@@ -126,6 +126,8 @@ export interface RunState {
   landings: (Landing & { turn: number })[];
   /** A write to the checkout that has started and not ended. */
   writing?: { before: string; after: string; branch: string; landings: Landing[]; undoes: number[] };
+  /** An edit of the lead's that has started and is not yet among the landings. */
+  editing?: LeadEdit;
   /** The highest ids given out so far. */
   last: { question: number; landing: number };
   usage: Usage;

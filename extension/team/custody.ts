@@ -5,6 +5,7 @@ import type { Settings } from '../protocol/settings';
 import { isLive, type Job, type RunState } from '../protocol/state';
 import type { Host } from './host';
 import type { Halt } from './interruptions';
+import { recoverEdit } from './lead-edits';
 import { Ledger } from './ledger';
 import { resolveSettings } from './settings';
 import { Shift } from './shift';
@@ -101,6 +102,7 @@ export class Custody {
         const owned = await this.own(repository);
         this.shift = new Shift((team = new Team(this.host, repository, this.ledger, settings, this.memo)), owned, pending);
         await team.destination.recover();
+        await recoverEdit(team);
       }
       return await action(team);
     } finally {

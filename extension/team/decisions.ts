@@ -92,6 +92,26 @@ export function checkedOnTopOf(state: RunState, gone: Landing[]): Landing[] {
   return later.map(({ id, agent, to, before, after, files }) => ({ id, agent, to, before, after, files, verdict: 'unverified' }));
 }
 
+/** What to ask before undoing a landing that may hold edits of the user's. */
+function doubtAbout({ unsure, cutShort }: Landing): string | undefined {
+  if (!cutShort) return unsure ? "These changed while a command of the lead's ran, so some of the edits may be yours. Take them back too?" : undefined;
+  return unsure
+    ? "These changed during or after a command of the lead's that was cut short. It does not name them, so the edits may well be yours. Take them back too?"
+    : 'The lead was changing these when it was cut short. Any edits that you made to them before the run was next used would go too. Take them back?';
+}
+
+/** The landings, less the doubtful ones that the user wants left as they are. */
+async function confirmed({ approvals, ledger, signal }: Team, landings: Landing[]): Promise<Landing[]> {
+  let chosen = landings;
+  for (const title of new Set(landings.flatMap((landing) => doubtAbout(landing) ?? []))) {
+    const paths = [...new Set(landings.filter((landing) => doubtAbout(landing) === title).flatMap(({ files }) => files.map(({ path }) => path)))];
+    if ((await approvals.ask(LEAD, { kind: 'sensitive', title, detail: paths.join('\n') }, signal)).choice !== 'no') continue;
+    ledger.notice('info', `Left as they are: ${listText(paths)}.`);
+    chosen = chosen.filter((landing) => doubtAbout(landing) !== title);
+  }
+  return chosen;
+}
+
 /** The reverse merge, newest first. Either all of it is taken back or nothing is. */
 export async function undo(team: Team, { job, all }: { job?: string; all?: boolean }): Promise<void> {
   const { state, ledger, repository: { shadow } } = team;
@@ -104,13 +124,10 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
     const elsewhere = state.landings.some(({ to }) => to === 'branch') ? ` Its work is on the branch ${team.destination.branch}.` : '';
     throw refuse(`There is nothing to undo: ${job ? nameOf(state, job) : 'this run'} has no changes in the checkout.${elsewhere}`);
   }
-  const doubtful = [...new Set(wanted.flatMap(({ unsure, files }) => (unsure ? files.map(({ path }) => path) : [])))];
-  const title = "These changed while a command of the lead's ran, so some of the edits may be yours. Take them back too?";
-  const spared = doubtful.length > 0 && (await team.approvals.ask(LEAD, { kind: 'sensitive', title, detail: doubtful.join('\n') }, team.signal)).choice === 'no';
-  const chosen = wanted.filter(({ unsure }) => !unsure || !spared);
-  if (spared) ledger.notice('info', `Left as they are: ${listText(doubtful)}.`);
+  const chosen = await confirmed(team, wanted);
   if (!chosen.length) return;
   const files = chosen.flatMap((landing) => landing.files);
+  const undoes = chosen.map(({ id }) => id);
   await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
     let { tree } = now;
     for (const { agent, before, after } of chosen.toReversed()) {
@@ -120,9 +137,10 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
       if (merged.tree === tree && before !== after && branch && branch !== now.branch) throw refuse(`Nothing was undone: ${nameOf(state, agent)} landed on ${branch}. Switch back to it first.`);
       tree = merged.tree;
     }
-    return { tree, undoes: chosen.map(({ id }) => id) };
+    return { tree, undoes };
   });
   ledger.notice('info', `Took back the changes of ${listText([...new Set(chosen.map(({ agent }) => nameOf(state, agent)))])} (${changesText(files)}).`);
+  if (chosen.some(doubtAbout)) ledger.notice('info', `If edits of yours went with them, this puts everything back, from the repository's root: ${team.destination.redoCommand(undoes)}`);
 }
 
 /** Lands what merges cleanly of a held job, on the user's word. Conflicted files stay as the user has them, and are returned. */

@@ -20,6 +20,8 @@ export interface Current {
 
 export type Arrival = Omit<Landing, 'id' | 'to'>;
 
+const undoName = (undoes: number[]) => `undo-${undoes.join('-').slice(0, 40)}`;
+
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
   private begun = false;
@@ -113,7 +115,7 @@ export class Destination {
     const { ledger, repository } = this.team;
     const changes = known ?? (await diff(repository.shadow, before, after));
     // What the write replaces stays reachable, so that even an undo can be taken back by hand.
-    if (undoes.length) repository.shadow.keep(this.team.run, `undo-${undoes.join('-').slice(0, 40)}`, before, after);
+    if (undoes.length) repository.shadow.keep(this.team.run, undoName(undoes), before, after);
     repository.markWriter(this.team.run);
     ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Snapshot).branch, landings: this.number(arrivals, 'checkout'), undoes });
     const stale = await this.finish(changes, false);
@@ -130,6 +132,13 @@ export class Destination {
     if (!deleted.length || !ignoresCase(checkout.root)) return;
     const renamed = [...caseRenames(deleted, changes.flatMap(({ raw, before }) => (before ? [] : raw))).keys()].map(toText);
     if (renamed.length) ledger.notice('warning', `Only the letter case of ${listText(renamed)} changed, which git can miss on this disk. To commit that, run "git rm -r --cached" on the old name, then "git add" on the new.`);
+  }
+
+  /** The command that puts back what the undo of these landings replaced. */
+  redoCommand(undoes: number[]): string {
+    const { repository, run } = this.team;
+    const ref = `fanout/${run}/${undoName(undoes)}`;
+    return `git --git-dir "${repository.shadow.folder}" diff-tree --binary ${ref} ${ref}~ | git apply`;
   }
 
   /** Finishes or rolls back a write that a crash cut short. */

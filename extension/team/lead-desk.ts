@@ -1,15 +1,10 @@
-import fs from 'node:fs';
-import { unansweredCalls } from '../agent/history';
-import { onDisk, toRaw, toText } from '../git/git';
-import { overlay } from '../git/overlay';
 import { type Change, diff, filesOf } from '../git/trees';
 import type { Worktree } from '../git/worktree';
 import { CheckoutWriter } from '../git/write';
 import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
-import { agentOf } from '../protocol/state';
-import { ifPresent } from '../store/files';
 import type { Place } from '../tools/place';
+import { beginEdit, endEdit } from './lead-edits';
 import { sensitiveQuestion } from './sensitive';
 import type { Team } from './team';
 import type { Worker } from './worker';
@@ -38,42 +33,23 @@ export class LeadDesk {
 
   private async changeCheckout<T>(path: string | undefined, action: () => Promise<T>): Promise<T> {
     const { team } = this;
-    const { destination, state, repository } = team;
     const question = path && sensitiveQuestion(team, 'the lead', [path]);
     if (question && (await this.worker.ask(question)).choice === 'no') throw new Problem('refused', `The user did not approve a change to ${path}.`);
 
-    const options = path ? { include: [toRaw(path)] } : undefined;
-    const [since, lastLanding] = [Date.now(), state.last.landing];
-    const before = await destination.snapshot(options);
+    const edit = await beginEdit(team, path);
     try {
       return await action();
     } finally {
-      const after = await destination.snapshot(options);
-      // A command may have changed any file, but not those that the user typed in or a job landed meanwhile.
-      const others = new Set([
-        ...(repository.buffers?.editedSince(since) ?? []).map((file) => toText(repository.checkout.relative(file) ?? '')),
-        ...state.landings.filter(({ id }) => id > lastLanding).flatMap(({ files }) => files.map((file) => file.path)),
-      ]);
-      const changes = await diff(repository.shadow, before.tree, after.tree);
-      const own = path ? changes.filter(({ file }) => file.path === path) : reallyMade(repository.checkout.root, changes, since).filter(({ file }) => !others.has(file.path));
-      if (before.branch === after.branch) await this.record(before.tree, own, own.length === changes.length ? after.tree : undefined, !path);
+      const changes = await endEdit(team, edit);
+      if (!path) await this.vetCreated(changes);
     }
   }
 
-  /** Of what changed during a command, only the files that it names are surely its doing: the user may have saved others meanwhile. */
-  private async record(start: string, changes: Change[], end: string | undefined, byCommand: boolean): Promise<void> {
+  /** The sandbox guards the sensitive files that exist. It cannot keep a command from creating one. */
+  private async vetCreated(changes: Change[]): Promise<void> {
     const { team } = this;
     const { destination, repository: { shadow } } = team;
-    const words = new Set(unansweredCalls(agentOf(team.state, LEAD).messages).flatMap(({ input }) => input.replace(/\\[nt"]/g, ' ').split(/[\s"'`;&|<>()=,]+/)).map((word) => word.replace(/^\.\//, '')));
-    const sure = changes.filter(({ file }) => !byCommand || words.has(file.path));
-    let before = start;
-    for (const part of [sure, changes.filter((change) => !sure.includes(change))].filter(({ length }) => length)) {
-      const after = (part.length === changes.length && end) || (await overlay(shadow, before, part));
-      destination.record([{ agent: LEAD, before, after, files: filesOf(part), verdict: 'unverified', unsure: part !== sure || undefined }], 'checkout');
-      before = after;
-    }
-    // The sandbox guards the sensitive files that exist. It cannot keep a command from creating one.
-    const created = byCommand ? changes.filter((change) => !change.before && sensitiveQuestion(team, '', [change.file.path])) : [];
+    const created = changes.filter((change) => !change.before && sensitiveQuestion(team, '', [change.file.path]));
     const question = sensitiveQuestion(team, 'the lead', created.map(({ file }) => file.path));
     if (!question || (await this.worker.ask(question).catch(() => undefined))?.choice === 'yes') return;
     await destination.exclusively(() => new CheckoutWriter(shadow, created.map((change) => ({ ...change, before: change.after, after: undefined }))).write());
@@ -110,14 +86,4 @@ export class LeadDesk {
       return { worktree, place: worktreePlace(team, worktree, this.worker.scope.signal, () => undefined), tree, stamp };
     })());
   }
-}
-
-/** Leaves out files that only came into or went out of git's view, as when an ignore rule changed: undoing those would delete or overwrite them. */
-function reallyMade(root: string, changes: Change[], since: number): Change[] {
-  const moved = new Set(changes.map(({ before, after }) => !after && before?.id));
-  return changes.filter(({ raw, before, after }) => {
-    if (before && after) return true;
-    const stats = ifPresent(() => fs.lstatSync(onDisk(root, raw)));
-    return after ? moved.has(after.id) || (stats?.birthtimeMs || stats?.ctimeMs || 0) >= since : !stats || stats.isDirectory();
-  });
 }

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -88,6 +88,45 @@ describe('after kill -9', () => {
       project.remove();
     }), { seed: Number(process.env.FANOUT_SEED ?? 1), numRuns: Number(process.env.FANOUT_RUNS ?? 4), endOnFailure: true });
   }, 3_600_000);
+});
+
+describe("a command of the lead's that kill -9 cut short", () => {
+  async function crashed() {
+    const project = newProject({ named: numbered(9), mine: 'old\n' });
+    const model = await newModel({ lead: [bash('sed -i s/line.2/lead/ named; touch made; sleep 2.9872'), 'Done.'] });
+    await killed(project, model, () => project.has('made'), ['--yes', '--mode', 'auto']);
+    return { project, model };
+  }
+
+  it('is undone after a resume, sparing the files that the user says are theirs, and later edits', async () => {
+    const { project, model } = await crashed();
+    project.write({ mine: 'after the crash\n' });
+    const team = await (await newTeam(project, model, { answer: ({ detail }) => (detail.includes('mine') ? 'no' : 'yes') })).do({ type: 'resume' });
+    expect(team.notices()).toMatch(/cut short.*made, mine, named.*may be yours/);
+    project.write({ named: numbered(9, { 2: 'lead', 8: 'after the resume' }) });
+    await team.do({ type: 'undo' });
+    expect(team.asked('sensitive').map(({ detail }) => detail)).toEqual(['made\nnamed', 'mine']);
+    expect(project.files()).toEqual({ named: numbered(9, { 8: 'after the resume' }), mine: 'after the crash\n' });
+  });
+
+  it('is undone only on a yes, with no resume, and the user is told how to get back what that replaced', async () => {
+    const { project } = await crashed();
+    project.write({ named: numbered(9, { 2: 'lead', 8: 'after the crash' }), mine: 'after the crash\n' });
+    const files = project.files();
+    await fanout(project, ['undo']);
+    expect(project.files()).toEqual(files);
+    const { code, stderr } = await fanout(project, ['undo', '--yes']);
+    expect([code, project.status()]).toEqual([0, []]);
+    execSync(/git --git-dir.*/.exec(stderr)[0], { cwd: project.root });
+    expect(project.files()).toEqual(files);
+  });
+
+  it('is given nothing of another branch', async () => {
+    const { project, model } = await crashed();
+    project.git('switch', '-c', 'release');
+    const team = await (await newTeam(project, model)).do({ type: 'resume' });
+    expect([team.state.landings, team.state.turn.status.is, team.notices()]).toEqual([[], 'answered', expect.stringMatching(/cannot be undone.*release/)]);
+  });
 });
 
 describe('a landing that a crash cut short', () => {
