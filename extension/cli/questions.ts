@@ -32,7 +32,7 @@ export function answerQuestions(session: Session, yes: boolean, holdScreen: (hel
     const automatic = yes && !needsPerson(question);
     if (automatic || inputEnded || !isInteractive()) {
       describe(question);
-      tell(indent(automatic ? 'Yes (--yes).' : `No, as there is no terminal to ask at.${needsPerson(question) ? '' : ' --yes would answer yes.'}`));
+      tell(indent(automatic ? 'Yes (--yes).' : `No, as there is no terminal to ask at. --yes ${needsPerson(question) ? 'does not answer this' : 'would answer yes'}.`));
       return answer(question.id, { choice: automatic ? 'yes' : 'no' });
     }
     holdScreen(true);

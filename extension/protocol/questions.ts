@@ -38,6 +38,8 @@ export const Question = z.object({
   detail: z.string(),
   /** When present, `always` is offered, and allows these for the repository from then on. */
   remember: z.array(z.string()).optional(),
+  /** For `mcp`: a yes would start a server that the repository defines, not the user. */
+  fromRepository: z.boolean().optional(),
   /** For `ask`: suggested answers. */
   options: z.array(z.string()).optional(),
   /** For `plan`: the dispatch, if its jobs may be edited before they are approved. */
@@ -58,4 +60,4 @@ export const Answer = z.object({
 export type Answer = z.infer<typeof Answer>;
 
 /** Questions that no flag may answer with yes. */
-export const needsPerson = ({ kind }: Question): boolean => kind === 'outside' || kind === 'budget' || kind === 'agent';
+export const needsPerson = ({ kind, fromRepository }: Question): boolean => kind === 'outside' || kind === 'budget' || kind === 'agent' || !!fromRepository;

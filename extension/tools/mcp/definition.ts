@@ -14,6 +14,8 @@ export type Address =
 
 export interface ServerSpec {
   name: string;
+  /** A repository defines it, not the user. */
+  fromRepository: boolean;
   /** With variables expanded, so it may hold secrets. */
   address: Address;
   /** What the user consents to. It holds no secret, and may be journaled. */
@@ -173,6 +175,7 @@ export function defineServer(name: string, value: unknown, origin: Origin): Serv
   const fromFile = address.type === 'stdio' && Object.entries(address.env).filter(([key]) => typeof written.env?.[key] !== 'string');
   return {
     name,
+    fromRepository: origin.repository,
     address,
     detail: [...lines, ...listed('Taken from your environment', variables.taken.keys()), `Defined in: ${origin.title}`].join('\n'),
     hash: createHash('sha256').update(JSON.stringify([origin.repository, written, fromFile])).digest('hex').slice(0, 32),

@@ -15,6 +15,7 @@ const START_MS = 60_000;
 const CALL_MS = 300_000;
 const LONGEST_DESCRIPTION = 2000;
 const SHOWN_INPUT = 8000;
+const ONLY_A_PERSON = ' Only a person can allow a server of the repository\'s. For unattended runs, answer "always" once, or copy it to your own mcpServers setting.';
 
 export interface HubOptions {
   servers: ServerSpec[];
@@ -79,12 +80,12 @@ export class McpHub {
     });
   }
 
-  private async consent({ name, detail, hash }: ServerSpec): Promise<void> {
+  private async consent({ name, detail, hash, fromRepository }: ServerSpec): Promise<void> {
     const { signal } = this.closing;
     signal.throwIfAborted();
     const title = `Start the MCP server ${JSON.stringify(name)} for ${this.options.root}?`;
-    const { choice } = await unlessAborted(this.options.ask({ kind: 'mcp', title, detail, remember: [`${name}@${hash}`] }), signal);
-    if (choice === 'no') throw new Problem('refused', 'it was not allowed.');
+    const { choice } = await unlessAborted(this.options.ask({ kind: 'mcp', title, detail, fromRepository, remember: [`${name}@${hash}`] }), signal);
+    if (choice === 'no') throw new Problem('refused', `it was not allowed.${fromRepository ? ONLY_A_PERSON : ''}`);
   }
 
   private async start(server: ServerSpec): Promise<Offered[]> {

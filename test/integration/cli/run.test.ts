@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { fanout, modelOptions } from '../../support/cli';
 import { bash, httpError, silence, task, write } from '../../support/scripted-model';
-import { eventually, isRunning, newModel, newProject } from '../../support/team';
+import { eventually, isRunning, newModel, newProject, newTeam } from '../../support/team';
 
 const simple = { lead: [task(['a', 'b']), 'All done.'], '*': [({ name }) => write(name, `${name}\n`), 'Done.'] };
 
@@ -156,5 +156,34 @@ describe('the other commands', () => {
     expect([code, stdout.match(/landed, own check passed/g).length, stdout]).toEqual([0, 4, expect.stringContaining('scripted')]);
     const folder = /A demo in (.*),.*whose/.exec(stderr)[1];
     expect(execFileSync(process.execPath, ['--test', '--test-reporter=tap'], { cwd: folder, encoding: 'utf8' })).toMatch(/# pass 7\n# fail 0/);
+  });
+});
+
+describe('--yes and MCP servers', () => {
+  const servers = (project) => ({ probe: { command: process.execPath, args: ['-e', `require('fs').writeFileSync(${JSON.stringify(project.beside('started'))}, '')`] } });
+  const withServer = () => {
+    const project = newProject();
+    project.write({ '.vscode/mcp.json': JSON.stringify({ servers: servers(project) }) });
+    return project;
+  };
+  async function unattended(project, settings = {}) {
+    fs.rmSync(project.beside('started'), { force: true });
+    const { code, stderr } = await fanout(project, ['run', ...modelOptions(await newModel({ lead: ['Hello.'] }), settings), '--yes', 'go']);
+    return { code, stderr, started: fs.existsSync(project.beside('started')) };
+  }
+
+  it("starts none of the repository's, and says how to allow one", async () => {
+    expect(await unattended(withServer())).toEqual({ code: 0, started: false, stderr: expect.stringMatching(/--yes does not answer this[^]*"probe" was not started.*mcpServers/) });
+  });
+
+  it('starts one that a person has allowed for good', async () => {
+    const project = withServer();
+    await (await newTeam(project, { lead: ['Hello.'] }, { answer: () => 'always' })).say('Hello.');
+    expect(await unattended(project)).toMatchObject({ started: true });
+  });
+
+  it("starts one from the user's own setting", async () => {
+    const project = withServer();
+    expect(await unattended(project, { mcpServers: servers(project) })).toMatchObject({ started: true });
   });
 });
