@@ -177,7 +177,8 @@ export class Crew {
     }
     const card = this.cardFor(job);
     if (card) {
-      const text = prompt(card.owner ? 'card-assigned' : job.spec.readOnly ? 'card-ready-reader' : 'card-ready', { id: String(card.id), card: cardText(card) });
+      const offer = card.owner ? 'assigned' : 'ready';
+      const text = prompt(job.spec.readOnly ? `card-${offer}-reader` : `card-${offer}`, { id: String(card.id), card: cardText(card) });
       ledger.emit({ type: 'mail.sent', agent: job.id, message: { role: 'user', from: 'parent', text } });
       this.change(job, { told: [...told, card.id] });
       this.offers.set(card.id, [...(this.offers.get(card.id) ?? []), job.id]);

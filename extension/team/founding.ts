@@ -51,5 +51,5 @@ export function foundTeam(team: Team, spec: TeamSpec, { id, jobs, notes }: Dispa
     board.move(job, { is: job.spec.prompt ? 'queued' : 'idle' });
     if (isLive(job)) void board.start(job);
   }
-  return [prompt('team-started', { team: spec.name, members: members.map((job) => `${job.spec.label} (${job.spec.seat})`).join(', ') }), ...notes, spec.leadPrompt ?? []].flat().join('\n');
+  return [prompt('team-started', { team: spec.name, members: members.map((job) => `${job.spec.label} (${job.spec.seat}${job.spec.readOnly ? ', read-only' : ''})`).join(', ') }), ...notes, spec.leadPrompt ?? []].flat().join('\n');
 }

@@ -1,7 +1,7 @@
 // The tools for the shared board.
 import * as z from 'zod';
-import { envelope } from '../../agent/prompts';
-import { isOpen } from '../../protocol/cards';
+import { envelope, prompt } from '../../agent/prompts';
+import { type Card, isOpen } from '../../protocol/cards';
 import { LEAD } from '../../protocol/events';
 import { defineTool } from '../../tools/tool';
 import { cardOf } from '../card-rules';
@@ -22,13 +22,18 @@ export function boardTools(post: Post): Gated[] {
   const { worker } = post;
   const { team, id: agent } = worker;
   const { state, crew, cards: board } = team;
+  /** A card does not say whether it needs writing, so whoever hands it to a reader is told. */
+  const receipt = (card: Card, given?: string) => {
+    const reader = crew.members.find(({ id, spec }) => id !== agent && spec.label === given && spec.readOnly);
+    return `${cardLine(card, state.cards)}${reader ? `\n${prompt('owner-reads', { name: reader.spec.label })}` : ''}`;
+  };
   const tools = [
     defineTool({
       name: 'team_task_create',
       description: 'Put a job on the shared board.',
       input: Create,
       concurrent: () => false,
-      run: (change, { call }) => Promise.resolve(`Created ${cardLine(crew.addCard(agent, change, `${team.run}/${agent}/${call}`), state.cards)}`),
+      run: (change, { call }) => Promise.resolve(`Created ${receipt(crew.addCard(agent, change, `${team.run}/${agent}/${call}`), change.owner)}`),
     }),
     defineTool({
       name: 'team_task_update',
@@ -40,7 +45,7 @@ export function boardTools(post: Post): Gated[] {
         const taken = (change.status === 'claimed' || change.status === 'in_progress') && card.blockedBy.length > 0;
         // A member stops for its changes to be merged, or to be given the work that the card waited for.
         if (agent !== LEAD && (card.status === 'landing' || taken)) worker.yielding = true;
-        return Promise.resolve(card.status === 'landing' ? `Job ${id} goes to the merge queue, and counts as completed once it has landed.` : `Updated ${cardLine(card, state.cards)}`);
+        return Promise.resolve(card.status === 'landing' ? `Job ${id} goes to the merge queue, and counts as completed once it has landed.` : `Updated ${receipt(card, change.owner)}`);
       },
     }),
     defineTool({

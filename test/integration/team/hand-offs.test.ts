@@ -51,6 +51,22 @@ describe('a free card', () => {
   });
 });
 
+describe('a card that is assigned to a reader', () => {
+  it('comes with a warning to the lead and to the reader, and can then go to a writer', async () => {
+    const project = newProject();
+    const steps = [create({ writer: 'builder', reader: 'explorer' }), card('Write it', { owner: 'reader' })];
+    const team = await fanOut(project, {
+      lead: ({ step, last }) => steps[step] ?? (last.includes('Job 1 on the board failed') ? call('team_task_update', { id: 1, owner: 'writer' }) : 'Fine.'),
+      writer: onOffer((id) => [write('part', ''), complete(id)]),
+      reader: (request) => onOffer((id) => (/cannot change files.*failed/.test(request.last) ? call('team_task_update', { id, status: 'failed' }) : complete(id)))(request),
+    });
+    expect(project.has('part')).toBe(true);
+    expect(team.model.of('lead').at(-1).results).toEqual([
+      expect.stringContaining('writer (builder), reader (explorer, read-only)'), expect.stringContaining('reader cannot change files'), expect.not.stringContaining('cannot change files'),
+    ]);
+  });
+});
+
 describe("a member's findings", () => {
   const FINDINGS = `${'It is a long story. '.repeat(100)}THE CAUSE`;
 
