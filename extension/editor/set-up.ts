@@ -13,7 +13,7 @@ const SCHEME = 'fanout-proposed';
 
 const offeredKey = (root: string): string => `setUpOffered:${root}`;
 
-/** `Team: Set Up Repository`, and the one offer of it that each repository gets, at its first run. */
+/** `Team: Set Up Repository`, and the one offer of it that a repository gets, at its first message with no check set. */
 export class SetUp implements vscode.Disposable {
   private readonly owned: vscode.Disposable[];
   /** The files of each proposal so far. A document is read once, so each proposal has addresses of its own. */
@@ -24,9 +24,9 @@ export class SetUp implements vscode.Disposable {
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
         provideTextDocumentContent: (uri) => this.proposals[Number(uri.query)]?.find(({ path }) => uri.path.endsWith(`/${path}`))?.text,
       }),
-      active.onEvent(({ type }) => {
+      active.onEvent((event) => {
         const { place } = active;
-        if (type === 'run.started' && place && !place.demo) this.offer(place.session).catch((error) => log.warn(`Could not offer to set the repository up: ${messageOf(error)}`));
+        if (event.type === 'turn.started' && !event.settings.verify && place && !place.demo) this.offer(place.session).catch((error) => log.warn(`Could not offer to set the repository up: ${messageOf(error)}`));
       }),
     ];
   }

@@ -45,7 +45,6 @@ export async function tour(open, theme, visit) {
   await window.command('Team: Open Job Board in Editor');
   await stop('empty', 'Lead', 'Board');
   await window.message('Add coupons to the shop');
-  await button('No Thanks', window.toast('Set Up Repository')).click();
   await panel.getByRole('img', { name: 'Dependencies' }).waitFor();
   await stop('planning', 'Lead');
   await button('Edit docs').click();

@@ -11,6 +11,17 @@ const files = { 'package.json': '{ "scripts": { "test": "node --test" } }\n', 'A
 describe('the editor', () => {
   const suite = windows();
 
+  it('does not offer to set up a repository whose check is set', async () => {
+    const window = await suite.open({ files, settings: { 'fanout.verify': 'true' }, answers: script({ lead: [call('remember', { note: 'A note.' }), say('Noted.')] }) });
+    await window.command('Team: Message the Lead');
+    await window.button('Try the Demo').waitFor();
+    await window.message('hello');
+    await window.panel.getByText('Answered in').waitFor();
+    await window.command('Team: Open Memory');
+    await eventually(async () => assert.match((await window.lines()).join('\n'), /A note/));
+    assert.equal(await window.toast('No Thanks').count(), 0);
+  });
+
   it('offers to set a repository up at its first run only, and shows the files before it writes them', async () => {
     const window = await suite.open({ files, answers: script({ lead: [call('remember', { note: 'Prices are in cents.' }), say('Noted.')] }) });
     const { page, panel, button, toast, read } = window;
