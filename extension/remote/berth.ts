@@ -1,39 +1,19 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import path from 'node:path';
 import { Git, onDisk } from '../git/git';
 import type { Pool } from '../git/pool';
-import { holdsDependencies } from '../git/supplies';
 import type { Worktree } from '../git/worktree';
-import { removeTree, walk } from '../store/files';
+import { removeTree } from '../store/files';
 import { paced } from '../system/pace';
 import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { compare } from './compare';
 import type { Depot } from './depot';
+import { Installation } from './installation';
 import { writeChanges } from './results';
-import { namedIn } from './routing';
 import type { Order } from './wire';
-
-/** Lock files, the manifests that stand in for them in a project that has none, and what else installers read. */
-const LOCK_FILE = /(\.lockb?|\.patch|\.prisma|\.lockfile|[-.]lock\.(json|ya?ml)|(^|\/)(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|npm-shrinkwrap\.json|package\.json|go\.(mod|sum)|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(\.kts)?))$/;
-
-/** What tools keep among installed packages without changing them. */
-const CACHE = /[\\/](\.cache|\.vite[^\\/]*|\.tmp|__pycache__)([\\/]|$)/;
 
 /** Git rereads every file that is as new as its index, until the index is written in a later second. */
 const RACY_MS = 1100;
-
-interface Installation {
-  command: string;
-  tree: string;
-  /** What `setup` added. */
-  paths: string[];
-  /** Some of it is no dependency folder, and so may have been made from any file. */
-  built: boolean;
-  /** Absent if `setup` also changed the tree's own files, which the next place gets back as they were. */
-  print?: string;
-}
 
 /** A worker's worktree. One place holds it from its first command to its last; what `setup` made stays for the next. */
 export class Berth {
@@ -69,7 +49,7 @@ export class Berth {
     try {
       if (resumed && !this.holds?.tree) await this.save();
       if (!resumed) await this.clean();
-      if (!resumed && !(await this.suits(order))) this.holds = undefined;
+      if (!resumed && this.installation && !(await this.installation.suits(order))) this.holds = undefined;
       await this.moveTo(order);
       if (order.setup && !this.installation && !resumed) await this.install(order.setup.command, order.tree, setUp);
     } catch (error) {
@@ -119,21 +99,12 @@ export class Berth {
     void this.turns.run(() => action().catch(() => (this.holds = undefined)));
   }
 
-  private async suits({ setup, tree }: Order): Promise<boolean> {
-    const { installation } = this;
-    if (!installation) return true;
-    if (installation.command !== setup?.command) return false;
-    if (installation.built) return installation.tree === tree;
-    const changed = (await compare(this.depot.shadow, installation.tree, tree)).changes.map(({ file }) => file.path);
-    return !changed.some((file) => LOCK_FILE.test(file)) && !namedIn(setup.command, changed);
-  }
-
   /** Removes every trace of the last place. If that place changed what `setup` made, nothing is kept. */
   private async clean(): Promise<void> {
     const { holds, installation } = this;
     if (!holds?.place) return;
     this.holds = undefined;
-    if (installation && installation.print !== (await this.printOf(installation.paths))) return;
+    if (installation && !(await installation.isIntact())) return;
     const [folders] = await Promise.all([this.git.paths(['ls-tree', '-r', '-d', '-z', '--name-only', holds.base]), this.tree.restore(holds.base, this.installed), removeTree(this.tree.temp)]);
     // Git never cleans away a repository that was made inside a tracked folder.
     await paced(folders, (folder) => fs.rmSync(onDisk(this.tree.root, `${folder}/.git`), { recursive: true, force: true }));
@@ -160,18 +131,6 @@ export class Berth {
       await setUp();
       after = await this.tree.save();
     });
-    const { changes } = await compare(this.depot.shadow, tree, after.tree);
-    const paths = [...after.ignored.map((file) => file.replace(/\/$/, '')), ...changes.filter(({ before }) => !before).map(({ file }) => file.path)];
-    const built = paths.some((file) => !holdsDependencies(this.tree.root, file));
-    this.installation = { command, tree, paths, built, print: changes.some(({ before }) => before) ? undefined : await this.printOf(paths) };
-  }
-
-  private async printOf(paths: string[]): Promise<string> {
-    const { root } = this.tree;
-    const hash = createHash('sha1');
-    for (const top of paths) {
-      await walk(path.join(root, top), (file, stats) => stats.isDirectory() || CACHE.test(file.slice(root.length)) || hash.update(`${file}\0${stats.size}:${stats.mode}:${stats.mtimeMs}\0`));
-    }
-    return hash.digest('hex');
+    this.installation = await Installation.survey(this.depot.shadow, this.tree.root, { command, tree }, after);
   }
 }

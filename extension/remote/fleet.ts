@@ -32,6 +32,8 @@ export class Fleet {
   readonly project: Project;
   /** Why every command stays on this machine from now on. */
   barred?: string;
+  /** By agent: why its commands stay on this machine, in its later attempts too. */
+  readonly homebound = new Map<string, string>();
   /** The ignored paths that `setup` last made on a worker. */
   installed?: string[];
   /** Commands that have passed on a worker. */

@@ -82,7 +82,7 @@ export class Outpost {
     const { fleet } = this;
     const supplies = await fleet.home.supplies();
     if (supplies.length && !fleet.home.hasSetup) fleet.bar(`only this machine has ${listText(supplies, 3)}`, 'Ignored files never travel: set `setup` to a command that makes what a worker needs, such as "npm ci".');
-    return this.settled ?? fleet.barred;
+    return this.settled ?? fleet.homebound.get(this.tenancy.agent) ?? fleet.barred;
   }
 
   /** Reading files costs a laptop nothing, so it goes to a worker only for what may be there alone. */
@@ -123,12 +123,19 @@ export class Outpost {
       else fleet.home.warnOnce(`A command ran on this machine instead: ${messageOf(error)}.`);
       return this.stay(errand, (this.settled = error instanceof Withheld ? error.message : 'workers could not run its command'));
     }
-    if (!doubt) return this.stay(errand, 'no worker can be reached', undefined, false);
+    return ran && doubt ? this.confirm(errand, ran, doubt) : this.stay(errand, 'no worker can be reached', undefined, false);
+  }
+
+  /** Runs at home what is not believed of a worker. The result here is the one that counts. */
+  private async confirm(errand: Errand, { code, name, output }: Ran, doubt: string): Promise<CommandResult> {
+    const leavesFiles = errand.call === undefined && !!this.mooring?.kept.size;
     const result = await this.stay(errand, doubt);
-    if (ran?.code !== 0 && result.is === 'exited' && !result.code) {
-      fleet.bar(`a command that failed on ${ran?.name} passes here, and ${doubt}`, 'Have `setup` make what it needs, or install that on the workers.');
-    }
-    return result;
+    if (code === 0 || result.is !== 'exited') return result;
+    if (!result.code) this.fleet.bar(`a command that failed on ${name} passes here, and ${doubt}`, 'Have `setup` make what it needs, or provide that on the workers.');
+    if (!result.code || !leavesFiles) return result;
+    // Here it may have failed merely for lack of the child's ignored files, so the repair makes them here and is judged here.
+    this.fleet.homebound.set(this.tenancy.agent, `its check failed on ${name}`);
+    return { ...result, output: `${result.output}\n[It failed on ${name} too, which had them:]\n${clip(output, OUTPUT_LIMIT)}` };
   }
 
   private doubt({ command, call, network }: Errand, { code, installed }: Ran, supplies: string[]): string | undefined {

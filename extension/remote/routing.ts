@@ -64,5 +64,7 @@ export function reasonToDoubt({ command, isCheck, code, lacked, proven }: Trial)
   if (named) return `workers lack ${named}`;
   if (code === 0 || (!isCheck && (proven || code === undefined))) return undefined;
   if (lacked.length) return `workers lack ${listText(lacked, 3)}`;
-  return NO_PROGRAM.includes(code ?? 0) ? 'workers may lack a program' : undefined;
+  if (NO_PROGRAM.includes(code ?? 0)) return 'workers may lack a program';
+  // A child can make sense of a failure. A red check blames it, so that is always confirmed.
+  return isCheck ? "workers may lack this machine's environment" : undefined;
 }

@@ -6,18 +6,31 @@ import { bash, write } from '../../support/scripted-model';
 import { eventually } from '../../support/team';
 import { depotOn, oneChild, rig, WHERE } from './rig';
 
+/** Makes a virtual environment with the record that pip leaves of a package that it installed from a folder. */
+const pipRecord = (info) => `mkdir -p .venv/own-1.dist-info && touch .venv/pyvenv.cfg && echo '{"dir_info": ${info}, "url": "file:///tree"}' > .venv/own-1.dist-info/direct_url.json`;
+
 describe("a worker's worktree that is used again", () => {
   it.each([
     ['a build', 'mkdir -p dist && cp code dist/out', 'dist/out', 'code'],
     ['its own script', 'sh ./install.sh', 'node_modules/out', 'install.sh'],
+    ['a copy of the sources among the dependencies', 'mkdir -p node_modules && cp -r src node_modules/own', 'node_modules/own/code', 'src/code'],
+    ['a Python package that is compiled from the tree', `${pipRecord('{}')} && cat src/* > .venv/out`, '.venv/out', 'src/code'],
   ])('passes no check on what setup made of other sources, as with %s', async (_, setup, made, source) => {
     const sourceOf = (word) => `mkdir -p node_modules && echo ${word} > node_modules/out\n`;
-    const rigged = await rig({ '.gitignore': 'dist\nnode_modules\n', [source]: sourceOf('good') });
+    const rigged = await rig({ '.gitignore': 'dist\nnode_modules\n.venv\n', [source]: sourceOf('good') });
     const settings = { setup, verify: `grep -q good ${made}` };
     const first = await (await oneChild(rigged, [write('a', 'a')], { settings })).run();
     const second = await (await oneChild(rigged, [write(source, sourceOf('bad')), 'Done.', 'Done.'], { settings })).run();
     expect([first.text('a'), second.job('a').status.is, rigged.project.read(source)]).toEqual(['landed, check passed', 'held', sourceOf('good')]);
-    expect(second.places()).not.toContain('home');
+    // Each of the three tries is red on the worker and again at home. The tree without the job passes on the worker.
+    expect(second.places()).toEqual(['w1', 'home', 'w1', 'w1', 'home', 'w1', 'home']);
+  });
+
+  it('keeps an editable Python install when a source changes', async () => {
+    const rigged = await rig({ '.gitignore': '.venv\n', 'src/code': 'one' });
+    const settings = { setup: `${pipRecord('{"editable": true}')} && cat /proc/sys/kernel/random/uuid > .venv/stamp` };
+    const stamp = async () => (await (await oneChild(rigged, [bash(`sh -c 'cat .venv/stamp; echo more >> src/code'`)], { settings, spec: { verify: 'true' } })).run()).results()[0];
+    expect(await stamp()).toBe(await stamp());
   });
 
   it('holds no repository that the last child made in a tracked folder', async () => {

@@ -130,9 +130,24 @@ it('sends nothing that the policy or the user refuses', async () => {
   expect(rigged.workers[0].output.stderr).not.toMatch(/commit|touch/);
 });
 
-it('sends a child back when its check is red on a worker, and leaves the next nothing of it', async () => {
+it('sends a child back when its check is red on a worker and at home, and leaves the next nothing of it', async () => {
   const { project, redis } = await rig({ '.gitignore': 'junk\n' });
   const verify = 'test ! -e junk && touch junk stray && grep -q good a';
   const team = await fanOut(project, { lead: [task([{ label: 'a', verify }]), 'Done.'], a: [write('a', 'bad'), 'Done.', write('a', 'good'), 'Done.'] }, { settings: { 'workers.url': redis.url, verify } });
-  expect([team.text('a'), team.job('a').repairs, placesIn(team.events), Object.keys(project.files())]).toEqual(['landed, check passed', 1, ['w1', 'w1', 'w1'], ['.gitignore', 'a']]);
+  expect([team.text('a'), team.job('a').repairs, placesIn(team.events), Object.keys(project.files())]).toEqual(['landed, check passed', 1, ['w1', 'home', 'w1', 'w1'], ['.gitignore', 'a']]);
+});
+
+describe("a check that fails on a worker for lack of home's environment", () => {
+  const verify = 'test -e a && test -z "$WHERE"';
+
+  it.each([["the job's own", { spec: { verify } }, 'landed, own check passed'], ["the project's", { settings: { verify } }, 'landed, check passed']])('blames no child, as %s', async (_, options, text) => {
+    const team = await (await oneChild(await rig(), [write('a', 'a'), 'Done.', 'Done.'], options)).run();
+    expect([team.text('a'), team.job('a').repairs, team.places(), team.warnings()]).toEqual([text, 0, ['w1', 'home'], [expect.stringContaining('failed on w1 passes here')]]);
+  });
+
+  it('is repaired at home, from both results, when home lacks the ignored files that the child made', async () => {
+    const build = bash('mkdir -p dist && echo built > dist/out && touch a');
+    const team = await (await oneChild(await rig({ '.gitignore': 'dist\n' }), [build, 'Done.', build], { spec: { verify: `cat dist/out && ${verify}` } })).run();
+    expect([team.text('a'), team.model.of('a')[2].last]).toEqual(['landed, own check passed', expect.stringMatching(/No such file[^]*they made: dist[^]*failed on w1 too[^]*built/)]);
+  });
 });

@@ -24,6 +24,9 @@ it.each([
 
 it.each([
   [{ code: 1 }, undefined],
+  [{ code: 1, proven: true, isCheck: true }, "workers may lack this machine's environment"],
+  [{ code: undefined, isCheck: true }, "workers may lack this machine's environment"],
+  [{ code: 0, isCheck: true }, undefined],
   [{ code: 127 }, 'workers may lack a program'],
   [{ code: 0, lacked: ['.env'] }, undefined],
   [{ code: 1, lacked: ['.env'] }, 'workers lack .env'],
