@@ -1,4 +1,4 @@
-// Builds dist/extension.js and dist/cli.js. What they load with import() goes into dist/chunks, and is read only when needed.
+// Builds dist/extension.js, its dist/engine.js, and dist/cli.js. What they load with import() goes into dist/chunks, and is read only when needed.
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -28,7 +28,7 @@ const redisOnly = {
 };
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { extension: 'extension/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
+  entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

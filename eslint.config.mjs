@@ -17,7 +17,8 @@ const layers = {
   remote: ['protocol', 'tools', 'store', 'git'],
   team: ['protocol', 'models', 'tools', 'store', 'git', 'agent', 'acp', 'remote'],
   cli: ['protocol', 'models', 'store', 'team', 'remote'],
-  editor: ['protocol', 'models', 'team'],
+  engine: ['protocol', 'models', 'team'],
+  editor: ['protocol', 'models', 'store', 'team', 'engine'],
 };
 
 const importsOnly = (allowed, { vscode = false, node = true } = {}) => ({
@@ -48,7 +49,7 @@ export default defineConfig(
   })),
   {
     files: ['extension/**'],
-    ignores: ['extension/cli/**'],
+    ignores: ['extension/cli/**', 'extension/engine/main.ts'],
     rules: { 'no-restricted-properties': ['error', ...['argv', 'stdout', 'stderr', 'exit', 'exitCode'].map((property) => ({ object: 'process', property }))] },
   },
   {

@@ -9,7 +9,7 @@ let loaded: Promise<Workbench> | undefined;
 
 /** Layer by layer, as loading all at once would hold up every other extension. */
 async function load(): Promise<typeof import('./editor/workbench')> {
-  for (const layer of [() => import('./protocol/settings'), () => import('./protocol/events'), () => import('./agent/seats'), () => import('./team/session')]) {
+  for (const layer of [() => import('./protocol/settings'), () => import('./protocol/panel'), () => import('./engine/engine')]) {
     await layer();
     await ownTurn();
   }

@@ -2,8 +2,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { httpModel, parseModelName, providers } from '../models/providers';
 import { Problem } from '../protocol/problem';
+import { stateHome } from '../store/home';
 import type { Host } from '../team/host';
-import { stateHome } from '../team/session';
 import { readSettingsFile } from '../team/settings';
 
 /** The build may put this file in `dist` or in `dist/chunks`. */

@@ -12,7 +12,7 @@ const MOST_AT_ONCE = 256;
 /** `fanout worker`, until it is interrupted. No repository's settings count, wherever it is started. */
 export async function serve({ settings: overrides, values, switches }: Invocation): Promise<number> {
   const host = terminalHost(process.cwd(), overrides);
-  const { settings } = resolveSettings(host.settings());
+  const { settings } = resolveSettings(await host.settings());
   const { '--name': name = `${os.hostname().replace(/[^\w-].*/, '').slice(0, 50)}-${process.pid}`, '--concurrency': count = '1' } = values;
   const concurrency = Number(count);
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MOST_AT_ONCE) throw new Problem('usage', `"--concurrency" needs a whole number from 1 to ${MOST_AT_ONCE}.`);

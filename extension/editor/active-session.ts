@@ -1,14 +1,15 @@
 import * as vscode from 'vscode';
+import { Engine } from '../engine/engine';
+import type { EditorHost } from '../engine/link';
+import type { Session } from '../engine/mirror';
 import type { RunEvent } from '../protocol/events';
 import { emptyState, type RunState } from '../protocol/state';
-import type { Host } from '../team/host';
-import { createDemo, Session } from '../team/session';
 import { EditorBuffers } from './buffers';
 import { isWorking } from './chip-face';
 import { editorHost } from './host';
 import { LAST_FOLDER } from './names';
 import { pickFolder, workspaceFolders } from './repository';
-import { answered, requireTrust } from './trouble';
+import { answered, requireTrust, showTrouble } from './trouble';
 
 interface Place { session: Session; folder: string; demo: boolean }
 
@@ -24,8 +25,9 @@ export class ActiveSession {
   private readonly nothing = emptyState();
   private current?: Place & { unsubscribe(): void };
   private opening?: Promise<Session>;
+  private engine?: Engine;
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(private readonly context: vscode.ExtensionContext, private readonly log: vscode.LogOutputChannel) {}
 
   get place(): Place | undefined {
     return this.current;
@@ -56,6 +58,7 @@ export class ActiveSession {
   async startDemo(): Promise<void> {
     requireTrust();
     await this.confirmLeaving();
+    const { createDemo } = await import('../team/demo');
     const { folder, argument, host } = await createDemo(this.context.asAbsolutePath('media'));
     const session = await this.enter(folder, host);
     await session.send({ type: 'team', argument });
@@ -70,16 +73,29 @@ export class ActiveSession {
 
   async close(): Promise<void> {
     this.current?.unsubscribe();
-    await this.current?.session.close();
+    await this.engine?.close();
     for (const owned of [this.buffers, this.events, this.resets]) owned.dispose();
   }
 
-  private host(folder: string): Host {
-    return editorHost(folder, this.context, this.buffers);
+  private open(folder: string, demo?: Partial<EditorHost>): Session {
+    this.engine ??= new Engine({
+      script: this.context.asAbsolutePath('dist/engine.js'),
+      buffers: this.buffers,
+      printed: (text) => this.log.error(text),
+      lost: ({ message }) => {
+        this.engine = undefined;
+        void this.leave();
+        showTrouble({ message, step: 'showLog' });
+      },
+    });
+    return this.engine.open({ ...editorHost(folder, this.context), ...demo });
   }
 
   private pick(ask: boolean): Promise<string> {
-    return pickFolder((folder) => new Session(this.host(folder)).root().catch(() => undefined), { ask });
+    return pickFolder((folder) => {
+      const session = this.open(folder);
+      return session.root().catch(() => undefined).finally(() => session.close());
+    }, { ask });
   }
 
   private async confirmLeaving(): Promise<void> {
@@ -89,8 +105,8 @@ export class ActiveSession {
     await this.current?.session.send({ type: 'stop' });
   }
 
-  private async enter(folder: string, demo?: Partial<Host>): Promise<Session> {
-    const session = new Session({ ...this.host(folder), ...demo });
+  private async enter(folder: string, demo?: Partial<EditorHost>): Promise<Session> {
+    const session = this.open(folder, demo);
     const unsubscribe = session.subscribe({
       event: (event) => {
         if (!demo && (event.type === 'turn.started' || event.type === 'turn.resumed')) void this.context.workspaceState.update(LAST_FOLDER, folder);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import { Problem } from '../protocol/problem';
-import type { Session } from '../team/session';
 import { plainText } from './plain-text';
 import { answered } from './trouble';
 

@@ -49,8 +49,8 @@ export class EditorBuffers implements Buffers, vscode.Disposable {
     }
   }
 
-  editedSince(time: number): string[] {
-    return [...this.typedAt].filter(([, at]) => at >= time).map(([path]) => resolved(path));
+  editedSince(time: number): Promise<string[]> {
+    return Promise.resolve([...this.typedAt].filter(([, at]) => at >= time).map(([path]) => resolved(path)));
   }
 
   dispose(): void {

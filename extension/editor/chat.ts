@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import type { Outcome } from '../protocol/events';
 import { stepTitles } from '../protocol/panel';
 import { currentJobs, nameOf } from '../protocol/state';
 import { parseTeamArgument } from '../protocol/team-argument';
 import { listText, oneLine, statusText } from '../protocol/wording';
-import type { Session } from '../team/session';
 import type { ActiveSession } from './active-session';
 import { inertMarkdown } from './plain-text';
 import { commandOf, troubleOf } from './trouble';

@@ -1,10 +1,10 @@
 // The quick picks that choose how the team works.
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import { commandsFor, type ModeChoice, modeChoiceOf, modeChoices } from '../protocol/panel';
 import { Problem } from '../protocol/problem';
 import { PRESETS, Tier } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
-import type { Session } from '../team/session';
 import { plainText } from './plain-text';
 import { answered } from './trouble';
 

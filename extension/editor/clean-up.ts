@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import { listText, oneLine, plural } from '../protocol/wording';
-import type { Cleanup, Session } from '../team/session';
+import type { Cleanup } from '../team/session';
 import { plainText } from './plain-text';
 import { answered } from './trouble';
 

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { EditorHost } from '../engine/link';
 import type { Model } from '../models/model';
-import { httpModel, parseModelName, type ProviderName, providers } from '../models/providers';
-import type { Buffers } from '../protocol/buffers';
+import { type HttpChoice, parseModelName, type ProviderName, providers } from '../models/providers';
 import { Problem } from '../protocol/problem';
 import { settingNames, type Settings } from '../protocol/settings';
-import type { Host } from '../team/host';
-import { stateHome } from '../team/session';
+import { stateHome } from '../store/home';
+import type { SettingsLayers } from '../team/host';
 import { lmId, lmModel } from './lm';
 
 const NUDGE_DELAY_MS = 3000;
@@ -19,7 +19,7 @@ export async function keyOf(secrets: vscode.SecretStorage, provider: ProviderNam
   return (await secrets.get(secretName(provider))) || process.env[providers[provider].keyVariable];
 }
 
-export function editorHost(folder: string, context: vscode.ExtensionContext, buffers: Buffers): Host {
+export function editorHost(folder: string, context: vscode.ExtensionContext): EditorHost {
   return {
     folder,
     home: stateHome(process.env),
@@ -29,27 +29,28 @@ export function editorHost(folder: string, context: vscode.ExtensionContext, buf
     media: context.asAbsolutePath('media'),
     userHome: homedir(),
     ripgrep,
-    buffers,
     nudgeDelayMs: NUDGE_DELAY_MS,
   };
 }
 
-function settingsOf(folder: string): ReturnType<Host['settings']> {
-  const configuration = vscode.workspace.getConfiguration('fanout', vscode.Uri.file(folder));
-  const user: Record<string, unknown> = {};
-  const workspace: Record<string, unknown> = {};
-  for (const name of settingNames) {
-    const values = configuration.inspect(name);
-    const shared = values?.workspaceFolderValue ?? values?.workspaceValue;
-    if (values?.globalValue !== undefined) user[name] = values.globalValue;
-    if (shared !== undefined) workspace[name] = shared;
-  }
-  return { user: { source: 'your VS Code settings', values: user }, workspace: { source: 'the workspace settings', values: workspace } };
+function settingsOf(folder: string): SettingsLayers {
+  // The whole section at once, as each `inspect` merges all of the editor's settings anew.
+  const section = vscode.workspace.getConfiguration(undefined, vscode.Uri.file(folder)).inspect('fanout');
+  return {
+    user: { source: 'your VS Code settings', values: valuesIn(section?.globalValue) },
+    workspace: { source: 'the workspace settings', values: { ...valuesIn(section?.workspaceValue), ...valuesIn(section?.workspaceFolderValue) } },
+  };
 }
 
-async function modelOf({ model, baseUrl }: Settings, secrets: vscode.SecretStorage): Promise<Model> {
+/** The editor keeps a name such as `budget.usd` as one object inside another. */
+function valuesIn(section: unknown): Record<string, unknown> {
+  const valueOf = (name: string) => name.split('.').reduce((found, key) => (found as Record<string, unknown> | undefined)?.[key], section);
+  return Object.fromEntries(settingNames.map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined));
+}
+
+async function modelOf({ model, baseUrl }: Settings, secrets: vscode.SecretStorage): Promise<Model | HttpChoice> {
   const { provider, id } = model ? parseModelName(model) : ({ provider: 'vscode', id: '' } as const);
-  if (provider !== 'vscode') return httpModel({ provider, id, baseUrl, key: await keyOf(secrets, provider) });
+  if (provider !== 'vscode') return { provider, id, baseUrl, key: await keyOf(secrets, provider) };
   const chats = await vscode.lm.selectChatModels();
   const chat = id ? (chats.find((offered) => lmId(offered) === id) ?? chats.find((offered) => offered.id === id || offered.family === id)) : chats[0];
   if (chat) return lmModel(chat);

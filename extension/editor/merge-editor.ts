@@ -1,9 +1,10 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import { errorCode } from '../protocol/problem';
 import { nameOf } from '../protocol/state';
-import type { Conflict, Session } from '../team/session';
+import type { Conflict } from '../team/session';
 import { rewrite, withLineEndsOf } from './buffers';
 import { plainText } from './plain-text';
 import { withCleanChanges } from './text-edits';

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import { nameOf } from '../protocol/state';
-import type { Session } from '../team/session';
 import { plainText } from './plain-text';
 import { treeUri } from './tree-files';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import type { SetUpPlan } from '../protocol/catalogue';
 import { messageOf, Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
-import type { Session } from '../team/session';
 import type { ActiveSession } from './active-session';
 import { plainText } from './plain-text';
 import { answered } from './trouble';

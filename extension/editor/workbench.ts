@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import type { Session } from '../engine/mirror';
 import type { Command } from '../protocol/commands';
 import { messageOf } from '../protocol/problem';
 import { parseTeamArgument } from '../protocol/team-argument';
 import { oneLine } from '../protocol/wording';
-import type { Session } from '../team/session';
 import { ActiveSession } from './active-session';
 import { Attention } from './attention';
 import { exportBeads, importBeads } from './beads';
@@ -38,7 +38,7 @@ export class Workbench {
   private refused = '';
 
   constructor(private readonly context: vscode.ExtensionContext, chip: Chip, private readonly log: vscode.LogOutputChannel) {
-    this.active = new ActiveSession(context);
+    this.active = new ActiveSession(context, log);
     this.panel = new Panel(context.extensionUri, this.active, log);
     this.setUp = new SetUp(context.globalState, this.active, log);
     this.owned = [this.panel, this.setUp, new Attention(this.active, this.panel, chip), this.active.onEvent((event) => logEvent(log, this.active.state, event))];

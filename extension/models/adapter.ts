@@ -5,20 +5,20 @@ import { toModelError } from './errors';
 import { ModelError, type Model, type ModelRequest, type Reply, type StreamListener } from './model';
 import { toPrompt } from './prompt';
 import { readReply } from './reply';
-import { post } from './transport';
+import { post, send, type Send } from './transport';
 
 /** Anthropic's, OpenAI's and Google's words for reasoning that another account or server wrote, or whose surroundings have changed. */
 const UNREADABLE_REASONING = /invalid `?signature`? in `?thinking|thinking`? blocks .* cannot be modified|encrypted content .*could not be|corrupted thought signature|thought signature is not valid/i;
 
 /** Puts a provider's SDK behind the port. `doStream` makes one request and never retries. */
-export function adapt(dialect: Dialect, endpoint: Endpoint): Model {
+export function adapt(dialect: Dialect, endpoint: Endpoint, through: Send = (request, signal) => send(request, signal, endpoint.proxy?.agent)): Model {
   const { provider, id } = endpoint;
   // The SDK takes one `fetch` for all requests, so each request is told apart by its own signal.
   const exchanges = new WeakMap<AbortSignal, { request: ModelRequest; listener: StreamListener }>();
   const sdk = dialect.connect(endpoint, (url, init = {}) => {
     const exchange = init.signal && exchanges.get(init.signal);
-    const body = (exchange && dialect.rewrite?.(init.body as string, exchange.request)) ?? init.body;
-    return post(url as string, { ...init, body }, () => exchange?.listener.alive(), endpoint.proxy?.agent);
+    const body = (exchange && dialect.rewrite?.(init.body as string, exchange.request)) ?? (init.body as string);
+    return post(through({ url: url as string, headers: init.headers as Record<string, string>, body }, init.signal ?? undefined), () => exchange?.listener.alive());
   });
   // The SDKs leave the temperature out for the models that they know to refuse it. Any other has to say so once.
   const rules = Object.entries({ temperature: /temperature/i, ...dialect.rules });

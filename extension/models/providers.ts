@@ -1,5 +1,6 @@
 import { Problem } from '../protocol/problem';
 import type { Model } from './model';
+import type { Send } from './transport';
 
 export type ProviderName = 'anthropic' | 'openai' | 'google' | 'openai-compatible';
 
@@ -45,17 +46,25 @@ export function parseModelName(name: string): { provider: ProviderName | 'vscode
   throw new Problem('no-model', `${cause} Name one as <provider>/<id>, such as anthropic/${providers.anthropic.suggestions[0]}. The providers are ${Object.keys(providers).join(', ')} and, in the editor, vscode.`);
 }
 
+export interface HttpChoice {
+  provider: ProviderName;
+  id: string;
+  /** Empty for the provider's own. */
+  baseUrl: string;
+  key: string | undefined;
+}
+
 /**
- * Checks the set-up and loads the provider's SDK. Sends nothing. An empty `baseUrl` means the provider's own.
- * `proxyVariables` is for a host that does not itself send Node's requests through the user's proxy.
+ * Checks the set-up and loads the provider's SDK. Sends nothing. The way to the user's proxy is either
+ * `proxyVariables`, or a `send` that knows it.
  */
-export async function httpModel(options: { provider: ProviderName; id: string; baseUrl: string; key: string | undefined; proxyVariables?: NodeJS.ProcessEnv }): Promise<Model> {
+export async function httpModel(options: HttpChoice & { proxyVariables?: NodeJS.ProcessEnv; send?: Send }): Promise<Model> {
   const { provider, id, proxyVariables = {} } = options;
   const baseUrl = checkedUrl(options.baseUrl.trim() || defaultUrls[provider]);
   const key = checkedKey(providers[provider], options.key?.trim() ?? '');
   const [{ adapt }, { dialect }] = await Promise.all([import('./adapter'), dialects[provider]()]);
   const proxy = Object.keys(proxyVariables).some((name) => /_proxy$/i.test(name)) ? await (await import('./proxy')).proxyFor(baseUrl, proxyVariables) : undefined;
-  return adapt(dialect, { ...providers[provider], provider, id, baseUrl, key, proxy });
+  return adapt(dialect, { ...providers[provider], provider, id, baseUrl, key, proxy }, options.send);
 }
 
 /** The messages never repeat the URL, which may hold a secret. */

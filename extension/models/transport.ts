@@ -7,23 +7,32 @@ import { Fault } from './errors';
 export const CONNECT_TIMEOUT_MS = 20_000;
 const MAX_ERROR_BYTES = 64 * 1024;
 
-/**
- * As much of `fetch` as the SDKs use, over `node:http`. Node's own gives up on a server that is
- * silent for 300 s, and takes far more memory. The default agents keep connections alive, and are
- * what VS Code's proxy settings apply to.
- *
- * Resolves only to a stream of events: any other answer, a redirect included, is thrown as a `Fault`.
- */
-export async function post(url: string, init: RequestInit, alive: () => void, agent?: http.Agent): Promise<Response> {
-  const response = await send(url, init, agent);
-  const status = response.statusCode ?? 0;
+export interface Sending {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** A server's answer, whose body has yet to be read. */
+export interface Answer {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  /** The next bytes, or nothing at the end. */
+  next: () => Promise<Uint8Array | undefined>;
+  close: () => void;
+}
+
+export type Send = (request: Sending, signal?: AbortSignal) => Promise<Answer>;
+
+/** As much of `fetch` as the SDKs use. Resolves only to a stream of events: any other answer, a redirect included, is thrown as a `Fault`. */
+export async function post(answered: Promise<Answer>, alive: () => void): Promise<Response> {
+  const { status, headers, close, ...body } = await answered;
   // A refusal is no sign of a reply, which would be counted as paid for.
   if (status < 300) alive();
-  const chunks: AsyncIterator<Buffer, undefined> = response[Symbol.asyncIterator]();
   const next = async () => {
-    const { value } = await chunks.next().catch((error: unknown) => Promise.reject(new Fault('stream', describe(error))));
-    if (value && status < 300) alive();
-    return value;
+    const chunk = await body.next();
+    if (chunk && status < 300) alive();
+    return chunk;
   };
 
   // Content types are unreliable, but no event stream starts like a page or a JSON document.
@@ -31,14 +40,14 @@ export async function post(url: string, init: RequestInit, alive: () => void, ag
     if (status < 300) throw error;
     return undefined;
   });
-  if (status >= 300 || /^\s*[<{[]/.test(first?.toString('utf8', 0, 100) ?? '')) {
-    const body: Buffer[] = [];
+  if (status >= 300 || /^\s*[<{[]/.test(Buffer.from(first?.subarray(0, 100) ?? []).toString())) {
+    const chunks: Uint8Array[] = [];
     for (let chunk = first, size = 0; chunk && size < MAX_ERROR_BYTES; chunk = await next().catch(() => undefined)) {
-      body.push(chunk);
+      chunks.push(chunk);
       size += chunk.length;
     }
-    response.destroy();
-    throw new Fault('answer', Buffer.concat(body).toString('utf8', 0, MAX_ERROR_BYTES), status, response.headers);
+    close();
+    throw new Fault('answer', Buffer.concat(chunks).toString('utf8', 0, MAX_ERROR_BYTES), status, headers);
   }
 
   await ownTurn();
@@ -49,15 +58,19 @@ export async function post(url: string, init: RequestInit, alive: () => void, ag
       if (chunk) controller.enqueue(chunk);
       else controller.close();
     },
-    cancel: () => void response.destroy(),
+    cancel: close,
   }));
 }
 
-function send(url: string, { headers, body, signal }: RequestInit, agent?: http.Agent): Promise<http.IncomingMessage> {
+/**
+ * Over `node:http`, as Node's own `fetch` gives up on a server that is silent for 300 s, and takes far more memory.
+ * The default agents keep connections alive, and are what VS Code's proxy settings apply to.
+ */
+export function send({ url, headers, body }: Sending, signal?: AbortSignal, agent?: http.Agent): Promise<Answer> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const options = { method: 'POST', headers: { ...(headers as Record<string, string>), 'accept-encoding': 'identity' }, timeout: CONNECT_TIMEOUT_MS, ...(agent && { agent }) };
-    const request = (url.startsWith('https:') ? https : http).request(url, options, resolve);
+    const options = { method: 'POST', headers: { ...headers, 'accept-encoding': 'identity' }, timeout: CONNECT_TIMEOUT_MS, ...(agent && { agent }) };
+    const request = (url.startsWith('https:') ? https : http).request(url, options, (response) => resolve(answerOf(response)));
     const stop = () => {
       request.destroy();
       // A request that still waits for a proxy's tunnel reports nothing.
@@ -74,8 +87,18 @@ function send(url: string, { headers, body, signal }: RequestInit, agent?: http.
     request.on('proxyConnect', ({ statusCode }: { statusCode?: number }) => {
       if (statusCode && statusCode !== 200) reject(new Fault('connection', `the proxy answered ${statusCode}`));
     });
-    request.end(wellFormed(body as string));
+    request.end(wellFormed(body));
   });
+}
+
+function answerOf(response: http.IncomingMessage): Answer {
+  const chunks: AsyncIterator<Buffer, undefined> = response[Symbol.asyncIterator]();
+  return {
+    status: response.statusCode ?? 0,
+    headers: response.headers,
+    next: () => chunks.next().then(({ value }) => value, (error: unknown) => Promise.reject(new Fault('stream', describe(error)))),
+    close: () => void response.destroy(),
+  };
 }
 
 /** `JSON.stringify` escapes only the half of a surrogate pair that stands alone, and providers refuse it as invalid JSON. */

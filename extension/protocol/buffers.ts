@@ -4,5 +4,5 @@ export interface Buffers {
   /** Edits an unsaved document, leaving it unsaved. False, with nothing changed, if it no longer holds `expected`. */
   replace(path: string, expected: Uint8Array, next: Uint8Array): Promise<boolean>;
   /** The files that the user has typed in since `time`, in epoch milliseconds. */
-  editedSince(time: number): string[];
+  editedSince(time: number): Promise<string[]>;
 }

@@ -46,7 +46,7 @@ export class Custody {
 
   /** With `fresh`, git's configuration is read again too. `earlier` are those of the turn that is being carried on. */
   async settings(fresh = false, earlier?: Settings): Promise<ReturnType<typeof resolveSettings>> {
-    const layers = this.host.settings();
+    const layers = await this.host.settings();
     if (fresh && !this.team) {
       await this.rested();
       this.opened = undefined;

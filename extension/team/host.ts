@@ -10,17 +10,17 @@ export interface SettingsLayer {
   locate?(keys: string[]): string;
 }
 
+/** `user` yields to the repository's files, within what a repository may set; `workspace` counts as the repository's; `overrides` beats everything. */
+export type SettingsLayers = Partial<Record<'user' | 'workspace' | 'overrides', SettingsLayer>>;
+
 /** What a front end gives the core. */
 export interface Host {
   /** Any folder inside the user's checkout. */
   folder: string;
   /** Where journals and worktrees are kept. */
   home: string;
-  /**
-   * `user` yields to the repository's files, within what a repository may set; `workspace` counts as
-   * the repository's; `overrides` beats everything. Asked again for each message.
-   */
-  settings(): { user?: SettingsLayer; workspace?: SettingsLayer; overrides?: SettingsLayer };
+  /** Asked again for each message. */
+  settings(): SettingsLayers | Promise<SettingsLayers>;
   /** Rejects with a `Problem` when there is no model or no key. */
   model(settings: Settings): Promise<Model>;
   /** The ids of the chosen provider's models, where it can list them. */

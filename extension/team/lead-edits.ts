@@ -52,7 +52,7 @@ export async function recoverEdit(team: Team): Promise<void> {
 async function record(team: Team, edit: LeadEdit, end: Snapshot, cutShort?: true): Promise<Change[]> {
   const { destination, state, repository: { shadow } } = team;
   const all = await diff(shadow, edit.before, end.tree);
-  const own = edit.path ? all.filter(({ file }) => file.path === edit.path) : byCommand(team, edit, all);
+  const own = edit.path ? all.filter(({ file }) => file.path === edit.path) : await byCommand(team, edit, all);
   const words = wordsInFlight(state);
   const sure = own.filter(({ file }) => edit.path || words.has(file.path));
   let { before } = edit;
@@ -65,9 +65,9 @@ async function record(team: Team, edit: LeadEdit, end: Snapshot, cutShort?: true
 }
 
 /** A command may have changed any file, but not those that the user typed in or that landed meanwhile. */
-function byCommand({ state, repository: { buffers, checkout } }: Team, { since, lastLanding }: LeadEdit, changes: Change[]): Change[] {
+async function byCommand({ state, repository: { buffers, checkout } }: Team, { since, lastLanding }: LeadEdit, changes: Change[]): Promise<Change[]> {
   const others = new Set([
-    ...(buffers?.editedSince(since) ?? []).map((file) => toText(checkout.relative(file) ?? '')),
+    ...((await buffers?.editedSince(since)) ?? []).map((file) => toText(checkout.relative(file) ?? '')),
     ...state.landings.filter(({ id }) => id > lastLanding).flatMap(({ files }) => files.map((file) => file.path)),
   ]);
   return reallyMade(checkout.root, changes, since).filter(({ file }) => !others.has(file.path));

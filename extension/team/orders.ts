@@ -37,7 +37,7 @@ export class Orders {
       case 'startTeam':
         return this.submit(command.brief.trim() || prompt('no-brief'), { teamName: command.name });
       case 'arm': {
-        const { settings } = await custody.settings().catch(() => resolveSettings(this.host.settings()));
+        const { settings } = await custody.settings().catch(async () => resolveSettings(await this.host.settings()));
         const { forced, narrowed } = narrow({ count: command.count, readOnly: false }, settings.maxSubagents);
         if (narrowed) ledger.notice('warning', narrowed);
         return ledger.emit({ type: 'armed', forced });

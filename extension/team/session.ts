@@ -19,8 +19,6 @@ import { Orders } from './orders';
 import { requireStatus } from './reopening';
 import { boardText, SharedBoard } from './shared-board';
 
-export { stateHome } from '../store/home';
-export { createDemo } from './demo';
 export type { Cleanup, Conflict, Difference, Listener, RunSummary };
 
 /** One front end's view of one repository: commands go in, events come out. Constructing it touches nothing. */

@@ -5,7 +5,7 @@ import { Problem } from '../protocol/problem';
 import { CONCEALED, type SettingName, settingNames, Settings } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
 import { readDefinition } from '../system/definitions';
-import type { Host, SettingsLayer } from './host';
+import type { SettingsLayer, SettingsLayers } from './host';
 
 const FREE: SettingName[] = ['verify', 'verifyTimeoutMs', 'setup', 'landing', 'review', 'register'];
 const LIMITS: SettingName[] = [
@@ -25,7 +25,7 @@ function repositoryMaySet(name: SettingName, value: unknown, user: Settings): bo
  * The settings in force, and a sentence for each one of the repository's that was passed over. A turn that is carried
  * on keeps its `earlier` settings, except where one is set now, and keeps landing where it began to.
  */
-export function resolveSettings(layers: ReturnType<Host['settings']>, root?: string, earlier?: Settings): { settings: Settings; ignored: string[] } {
+export function resolveSettings(layers: SettingsLayers, root?: string, earlier?: Settings): { settings: Settings; ignored: string[] } {
   const user = layered(earlier ?? Settings.parse({}), checked(layers.user));
   const settings = { ...user };
   const ignored: string[] = [];

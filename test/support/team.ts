@@ -41,9 +41,9 @@ export async function newModel(scripts, options?) {
 }
 
 /** `answer` gives the choice for each question, or nothing to leave it open. By default, commands are allowed and the rest is refused. */
-export async function newTeam(project, scripts, { settings = {}, answer = (question) => (question.kind === 'command' ? 'yes' : 'no'), host = {}, ...modelOptions } = {}) {
+export async function newTeam(project, scripts, { settings = {}, answer = (question) => (question.kind === 'command' ? 'yes' : 'no'), host = {}, open = (given) => new Session(given), ...modelOptions } = {}) {
   const model = scripts.requests ? scripts : await newModel(scripts, modelOptions);
-  const session = new Session({
+  const session = open({
     folder: project.root,
     home: project.home,
     media: path.resolve(import.meta.dirname, '../../media'),

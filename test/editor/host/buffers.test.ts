@@ -89,10 +89,10 @@ describe('unsaved buffers', () => {
 
   it('counts typing as an edit of the user, but not a landing', async () => {
     const { path, held } = await typeInto('one\n');
-    assert.deepEqual(buffers.editedSince(0), [path]);
+    assert.deepEqual(await buffers.editedSince(0), [path]);
     const later = new EditorBuffers();
     await later.replace(path, await held(), Buffer.from('two\n'));
-    assert.deepEqual(later.editedSince(0), []);
+    assert.deepEqual(await later.editedSince(0), []);
     later.dispose();
   });
 });

@@ -1,7 +1,5 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Answer, Ask } from '../../../extension/protocol/questions';
@@ -9,9 +7,9 @@ import { ifPresent } from '../../../extension/store/files';
 import { McpHub, type HubOptions } from '../../../extension/tools/mcp/hub';
 import { readServers } from '../../../extension/tools/mcp/servers';
 import { RESULT_LIMIT, type ToolContext } from '../../../extension/tools/tool';
+import { listening, REFERENCE } from '../../support/mcp';
 import { workbench } from './workbench';
 
-const REFERENCE = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');
 const everything = { command: process.execPath, args: [REFERENCE, 'stdio'] };
 const awkward = (...args: string[]) => ({ command: process.execPath, args: [join(import.meta.dirname, 'awkward-server.mjs'), ...args] });
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 60_000 });
@@ -34,15 +32,6 @@ function start(definitions: Record<string, unknown>, options: Partial<HubOptions
       return (await hub.tools()).find((tool) => tool.name === `mcp__${name}`)!.run(input, { ...bench.context, ...context });
     },
   };
-}
-
-/** The reference server takes no host, so a preload keeps it on loopback and prints the port that it got. */
-async function listening(mode: string): Promise<string> {
-  const preload = `import { Server } from 'node:net'; const { listen } = Server.prototype;
-    Server.prototype.listen = function () { return listen.call(this, 0, '127.0.0.1', () => process.send(this.address().port)); };`;
-  const child = spawn(process.execPath, ['--import', `data:text/javascript,${encodeURIComponent(preload)}`, REFERENCE, mode], { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
-  onTestFinished(() => void child.kill('SIGKILL'));
-  return `http://127.0.0.1:${(await once(child, 'message'))[0]}`;
 }
 
 describe('the reference server', () => {

@@ -1,0 +1,87 @@
+import type { Model, StreamListener } from '../models/model';
+import { httpModel } from '../models/providers';
+import type { Answer, Send } from '../models/transport';
+import type { Host } from '../team/host';
+import { unlessAborted } from '../team/interruptions';
+import { type EditorSide, type Facts, type LentModel, type Link, tell } from './link';
+
+/** What the engine uses of the editor: settings, unsaved documents, models, and the network with the editor's proxy and certificates. */
+export class Borrowed {
+  private readonly listeners = new Map<number, StreamListener>();
+  private readonly unused = new FinalizationRegistry<number>((model) => tell(this.editor.forget, model));
+  private exchanges = 0;
+
+  constructor(private readonly editor: Link<EditorSide>) {}
+
+  host(session: number, facts: Facts): Host {
+    const { editor } = this;
+    return {
+      ...facts,
+      settings: () => editor.settings(session),
+      ripgrep: () => editor.ripgrep(session),
+      models: async (settings) => (await editor.models(session, settings)) ?? [],
+      model: async (settings) => {
+        const chosen = await editor.model(session, settings);
+        return 'model' in chosen ? this.model(chosen) : httpModel({ ...chosen, send: this.send });
+      },
+      buffers: { unsaved: editor.unsaved, replace: editor.replace, editedSince: editor.editedSince },
+    };
+  }
+
+  heard(exchange: number, kind?: 'text' | 'reasoning', text = ''): void {
+    const listener = this.listeners.get(exchange);
+    if (kind) listener?.delta(kind, text);
+    else listener?.alive();
+  }
+
+  /** `signal` is the caller's own: that of a request follows it only for as long as the request is referred to. */
+  async fetch(request: Request, signal?: AbortSignal | null): Promise<Response> {
+    const { url, method, redirect, headers } = request;
+    const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
+    const fetching = { url, init: { method, redirect, headers: [...headers], body } };
+    const { init, hasBody, next, close } = await this.exchange((exchange) => this.editor.fetch(exchange, fetching), signal ?? request.signal);
+    if (!hasBody) close();
+    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
+      const chunk = await next();
+      if (chunk) controller.enqueue(chunk);
+      else controller.close();
+    };
+    return new Response(hasBody ? new ReadableStream({ pull, cancel: close }) : null, init);
+  }
+
+  private readonly send: Send = (request, signal) => this.exchange((exchange) => this.editor.send(exchange, request), signal);
+
+  private async exchange<Head>(begin: (exchange: number) => Promise<Head>, signal = new AbortController().signal): Promise<Head & Pick<Answer, 'next' | 'close'>> {
+    signal.throwIfAborted();
+    const exchange = ++this.exchanges;
+    const leave = () => signal.removeEventListener('abort', close);
+    const close = () => {
+      leave();
+      tell(this.editor.cancel, exchange);
+    };
+    signal.addEventListener('abort', close);
+    const step = <T>(pending: Promise<T>) => unlessAborted(pending, signal).catch((error: Error) => (close(), Promise.reject(error)));
+    const next = async () => {
+      const chunk = await step(this.editor.read(exchange));
+      if (!chunk) leave();
+      return chunk;
+    };
+    return { ...(await step(begin(exchange))), next, close };
+  }
+
+  private model({ model, ...facts }: LentModel): Model {
+    const complete: Model['complete'] = async (request, listener, signal) => {
+      signal.throwIfAborted();
+      const exchange = ++this.exchanges;
+      this.listeners.set(exchange, listener);
+      try {
+        return await unlessAborted(this.editor.complete(exchange, model, request), signal);
+      } finally {
+        this.listeners.delete(exchange);
+        if (signal.aborted) tell(this.editor.cancel, exchange);
+      }
+    };
+    this.unused.register(complete, model);
+    return { ...facts, complete };
+  }
+}

@@ -1,0 +1,74 @@
+import type { Model, ModelRequest, Reply } from '../models/model';
+import { type Answer, send, type Sending } from '../models/transport';
+import { ownTurn } from '../system/pace';
+import type { EngineSide, Fetched, Fetching, LentModel } from './link';
+
+interface Exchange {
+  controller: AbortController;
+  next?: Answer['next'];
+}
+
+/** Makes the engine's requests to models and servers in the editor's process, where its proxy and certificates apply. */
+export class Lender {
+  private readonly models = new Map<number, Model>();
+  private readonly exchanges = new Map<number, Exchange>();
+  private lent = 0;
+
+  constructor(private readonly heard: EngineSide['heard']) {}
+
+  lend(model: Model): LentModel {
+    this.models.set(++this.lent, model);
+    return { model: this.lent, provider: model.provider, id: model.id, contextWindow: model.contextWindow };
+  }
+
+  forget(model: number): void {
+    this.models.delete(model);
+  }
+
+  async complete(exchange: number, model: number, request: ModelRequest): Promise<Reply> {
+    const listener = { alive: () => this.heard(exchange), delta: (kind: 'text' | 'reasoning', text: string) => this.heard(exchange, kind, text) };
+    try {
+      return await (this.models.get(model) as Model).complete(request, listener, this.begin(exchange).controller.signal);
+    } finally {
+      this.exchanges.delete(exchange);
+    }
+  }
+
+  async send(exchange: number, request: Sending): Promise<Pick<Answer, 'status' | 'headers'>> {
+    const begun = this.begin(exchange);
+    await ownTurn();
+    const { status, headers, next } = await send(request, begun.controller.signal);
+    begun.next = next;
+    return { status, headers };
+  }
+
+  async fetch(exchange: number, { url, init }: Fetching): Promise<Fetched> {
+    const begun = this.begin(exchange);
+    const { status, statusText, headers, body } = await fetch(url, { ...init, signal: begun.controller.signal });
+    const reader = body?.getReader();
+    begun.next = async () => (await reader?.read())?.value as Uint8Array | undefined;
+    return { init: { status, statusText, headers: [...headers] }, hasBody: !!body };
+  }
+
+  /** An exchange lasts until its answer has been read to the end, or it is cancelled. */
+  async read(exchange: number): Promise<Uint8Array | undefined> {
+    const chunk = await this.exchanges.get(exchange)?.next?.();
+    if (!chunk) this.exchanges.delete(exchange);
+    return chunk;
+  }
+
+  cancel(exchange: number): void {
+    this.exchanges.get(exchange)?.controller.abort();
+    this.exchanges.delete(exchange);
+  }
+
+  close(): void {
+    for (const exchange of [...this.exchanges.keys()]) this.cancel(exchange);
+  }
+
+  private begin(exchange: number): Exchange {
+    const begun = { controller: new AbortController() };
+    this.exchanges.set(exchange, begun);
+    return begun;
+  }
+}

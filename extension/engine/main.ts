@@ -1,0 +1,48 @@
+// The engine: the process in which an editor window's sessions run.
+import { takeApart } from '../protocol/parts';
+import { Session } from '../team/session';
+import { Borrowed } from './borrowed';
+import { type EditorSide, type EngineSide, link, tell } from './link';
+
+/** As long as an editor gives its extensions to end. Work that is not saved by then is salvaged, as after a crash. */
+const GRACE_MS = 5000;
+
+const sessions = new Map<number, Session>();
+
+const own: EngineSide = {
+  open(id, facts) {
+    const session = new Session(borrowed.host(id, facts));
+    sessions.set(id, session);
+    session.subscribe({
+      event: (event) => tell(editor.event, id, event),
+      reset() {
+        const { parts, rest } = takeApart(session.state);
+        for (const part of parts) tell(editor.part, id, part);
+        tell(editor.reset, id, rest);
+      },
+    });
+  },
+  call(id, method, args) {
+    const session = sessions.get(id) as Session;
+    return (session[method] as (...args: unknown[]) => unknown).apply(session, args);
+  },
+  async close(id) {
+    await sessions.get(id)?.close();
+    sessions.delete(id);
+  },
+  async end() {
+    setTimeout(() => process.exit(1), GRACE_MS);
+    await Promise.allSettled([...sessions.keys()].map((id) => own.close(id)));
+  },
+  heard: (...heard) => borrowed.heard(...heard),
+};
+
+const editor = link<EditorSide>(process as Required<typeof process>, own);
+const borrowed = new Borrowed(editor);
+globalThis.fetch = (input, init) => borrowed.fetch(new Request(input, init), init?.signal);
+
+process.on('disconnect', () => {
+  // The sessions halt first, so that no job is blamed for what the editor leaves unanswered.
+  void own.end().then(() => process.exit());
+  editor.$close();
+});

@@ -1,0 +1,163 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import path from 'node:path';
+import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Engine } from '../../../extension/engine/engine';
+import { Problem } from '../../../extension/protocol/problem';
+import { listening } from '../../support/mcp';
+import { bash, brokenOff, call, edit, gate, httpError, silence, task, write } from '../../support/scripted-model';
+import { eventually, isRunning, newProject, newTeam } from '../../support/team';
+
+const SCRIPT = path.resolve(import.meta.dirname, '../../../dist/engine.js');
+const noBuffers = { unsaved: async () => new Map(), editedSince: async () => [], replace: async () => false };
+
+afterEach(() => vi.restoreAllMocks());
+
+async function inEngine(project, scripts, { buffers = noBuffers, host = {}, ...options } = {}) {
+  const [printed, losses] = [[], []];
+  const engine = new Engine({ script: SCRIPT, buffers, printed: (text) => printed.push(text), lost: (problem) => losses.push(problem) });
+  onTestFinished(async () => {
+    await engine.close();
+    expect(printed).toEqual([]);
+  });
+  const named = async () => ({ provider: 'openai-compatible', id: 'scripted', baseUrl: team.model.url, key: 'the-key' });
+  const team = await newTeam(project, scripts, { ...options, host: options.lent ? host : { model: named, ...host }, open: (given) => engine.open(given) });
+  return Object.assign(team, { engine, losses });
+}
+
+async function serve(handler) {
+  const server = http.createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+describe.each([['that the editor names', false], ['that the editor makes', true]])('a session in the engine, with a model %s', (_, lent) => {
+  it('lands a fan-out, and its mirror holds the state that the journal gives', async () => {
+    const project = newProject();
+    const team = await inEngine(project, { lead: [task(['a', 'b']), 'Both are in.'], '*': [({ name }) => write(`${name}.txt`, name), 'Done.'] }, { lent });
+    await team.run();
+    expect([project.read('a.txt'), project.read('b.txt')]).toEqual(['a', 'b']);
+    expect(team.events).toContainEqual(expect.objectContaining({ type: 'delta', agent: 'lead', text: 'Both are in.' }));
+
+    const [here, there] = [await newTeam(project, {}), await inEngine(project, {})];
+    for (const each of [here, there]) await each.do({ type: 'open' });
+    for (const { state } of [team, there]) {
+      expect([state.jobs, state.landings, state.agents.lead.messages]).toEqual([here.state.jobs, here.state.landings, here.state.agents.lead.messages]);
+    }
+  });
+
+  it('keeps the kind of an error in both directions', async () => {
+    const project = newProject();
+    const keyless = await inEngine(project, {}, { host: { model: () => Promise.reject(new Problem('no-key', 'There is no key.')) } });
+    const refusal = await keyless.start().catch((error) => error);
+    expect(refusal).toBeInstanceOf(Problem);
+    expect(refusal).toMatchObject({ code: 'no-key', message: 'There is no key.' });
+
+    const throttled = await inEngine(project, { lead: [(request) => (request.try === 1 ? httpError(429, 'slow down', { 'retry-after': '0' }) : 'Hello.')] }, { lent });
+    await throttled.say('Hello?');
+    expect(throttled.state.turn.status).toMatchObject({ is: 'answered' });
+    expect(throttled.model.requests).toHaveLength(2);
+  });
+
+  it("ends a model's request when it is stopped", async () => {
+    const team = await inEngine(newProject(), { lead: [silence] }, { lent });
+    await team.start();
+    await eventually(() => team.model.requests.length);
+    await team.do({ type: 'stop' });
+    await eventually(() => team.model.requests[0].closed);
+    expect(team.state.turn.status.is).toBe('stopped');
+  });
+});
+
+describe('an unsaved document', () => {
+  it('is merged with, and landed in', async () => {
+    const project = newProject({ 'f.txt': 'one\n2\n3\n4\nfive\n' });
+    let text = 'ONE\n2\n3\n4\nfive\n';
+    const buffers = { ...noBuffers, unsaved: async () => new Map([[project.path('f.txt'), new TextEncoder().encode(text)]]), replace: async (_, __, next) => !!(text = Buffer.from(next).toString()) };
+    await (await inEngine(project, { lead: [task(['a']), 'Done.'], a: [edit('f.txt', 'five', 'FIVE'), 'Done.'] }, { buffers })).run();
+    expect([text, project.read('f.txt')]).toEqual(['ONE\n2\n3\n4\nFIVE\n', 'one\n2\n3\n4\nfive\n']);
+  });
+});
+
+describe("the network, which is the editor's", () => {
+  const asking = (calls) => ({ lead: [calls, 'Done.'] });
+
+  it("carries a provider's requests, with the key, and tells a broken stream from a finished one", async () => {
+    const sent = vi.spyOn(http, 'request');
+    const team = await inEngine(newProject(), { lead: [(request) => (request.try === 1 ? brokenOff : 'Hello.')] });
+    await team.say('Hello?');
+    expect(team.state.agents.lead.messages.at(-1).parts).toMatchObject([{ text: 'Hello.' }]);
+    expect(sent).toHaveBeenCalledTimes(2);
+    expect(team.model.requests[0].headers.authorization).toBe('Bearer the-key');
+  });
+
+  it('fetches pages through redirects, and says why one cannot be had', async () => {
+    const origin = await serve((request, response) => {
+      if (request.url === '/old') return response.writeHead(302, { location: '/new' }).end();
+      if (request.url === '/cut') return request.socket.destroy();
+      response.writeHead(200, { 'content-type': 'text/plain' }).write('first half, ');
+      setImmediate(() => response.end('second half'));
+    });
+    const fetched = vi.spyOn(globalThis, 'fetch');
+    const team = await inEngine(newProject(), asking(['old', 'cut'].map((page) => call('web_fetch', { url: `${origin}/${page}` }))), { answer: () => 'yes' });
+    await team.say('Look.');
+    expect(team.model.of('lead')[1].results).toEqual([expect.stringContaining('first half, second half'), expect.stringContaining('other side closed')]);
+    expect(fetched.mock.calls.map(([url]) => new URL(url).pathname).sort()).toEqual(['/cut', '/new', '/old']);
+  });
+
+  it('drops a page that is still arriving when it is stopped', async () => {
+    const [asked, dropped] = [gate(), gate()];
+    const origin = await serve((_, response) => response.on('close', dropped.open).writeHead(200, { 'content-type': 'text/plain' }).write('and on', asked.open));
+    const team = await inEngine(newProject(), asking(call('web_fetch', { url: origin })), { answer: () => 'yes' });
+    await team.session.send({ type: 'say', text: 'Look.' });
+    await asked.opened;
+    await team.do({ type: 'stop' });
+    await dropped.opened;
+    expect(team.state.turn.status.is).toBe('stopped');
+  });
+
+  it.each([['http', 'streamableHttp', '/mcp'], ['sse', 'sse', '/sse']])('reaches an MCP server of type %s', async (type, mode, route) => {
+    const project = newProject({ '.vscode/mcp.json': JSON.stringify({ servers: { ref: { type, url: (await listening(mode)) + route } } }) });
+    const team = await inEngine(project, asking(call('mcp__ref__get-sum', { a: 2, b: 40 })), { answer: () => 'yes' });
+    await team.say('Add.');
+    expect(team.model.report()).toContain('42');
+  });
+});
+
+describe('the end of the engine', () => {
+  const marker = `sleep 600.${process.pid}`;
+  const midway = async (project) => {
+    const team = await inEngine(project, { lead: [task(['a']), 'Done.'], a: [write('a.txt', 'kept'), bash(marker), 'Done.'] });
+    await team.start();
+    await eventually(() => isRunning(marker));
+    return team;
+  };
+  const resumes = async (project, { model }) => {
+    await (await inEngine(project, model)).do({ type: 'resume' });
+    expect(project.read('a.txt')).toBe('kept');
+  };
+
+  it('follows that of the editor: commands end, and the run can be resumed', async () => {
+    const project = newProject();
+    const team = await midway(project);
+    team.engine.child.disconnect();
+    expect(await once(team.engine.child, 'exit')).toEqual([0, null]);
+    expect(isRunning(marker)).toBe(false);
+    await resumes(project, team);
+  });
+
+  it('is reported when it was not asked for, and loses no work', async () => {
+    const project = newProject();
+    const team = await inEngine(project, { lead: [task(['a']), 'Done.'], a: [write('a.txt', 'kept'), (request) => (request.try === 1 ? silence : 'Done.')] });
+    await team.start();
+    await eventually(() => team.model.of('a').length === 2);
+    const waiting = team.session.idle();
+    team.engine.child.kill('SIGKILL');
+    await expect(waiting).rejects.toThrow(/ended unexpectedly \(SIGKILL\).*Resume Run/);
+    expect(team.losses).toHaveLength(1);
+    await eventually(() => team.model.of('a')[1].closed);
+    await expect(team.session.status()).rejects.toThrow('no longer open');
+    await resumes(project, team);
+  });
+});
