@@ -110,6 +110,16 @@ export class Checkout {
     return { branch: name?.startsWith('refs/heads/') ? name.slice(11) : `commit ${head.slice(0, 10)}`, head: born ? head : undefined, operation };
   }
 
+  /** Whether the files on disk are, as a rule, all that git has and the bytes that it stores. */
+  get isVerbatim(): boolean {
+    return !this.flag('autocrlf', false) && !this.flag('sparsecheckout', false);
+  }
+
+  /** A tree that a snapshot will hardly differ from, if there is one. Never rejects. */
+  async likelyTree(): Promise<string | undefined> {
+    return this.isVerbatim ? this.git.text(['rev-parse', '--verify', 'HEAD^{tree}']).catch(() => undefined) : undefined;
+  }
+
   /** The markers of a cherry-pick and a revert, where they are in a reftable and so are not files. */
   private async rootRefs(): Promise<string[]> {
     if (!fs.existsSync(path.join(this.commonFolder, 'reftable'))) return [];

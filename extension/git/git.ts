@@ -1,4 +1,6 @@
 import { spawn } from 'node:child_process';
+import { addAbortListener } from 'node:events';
+import os from 'node:os';
 import path from 'node:path';
 import { errorCode, Problem } from '../protocol/problem';
 import { ownTurn, paced } from '../system/pace';
@@ -21,6 +23,8 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Exit statuses besides 0 that are answers, not failures. */
   allow?: number[];
+  /** For long work that loses nothing if it is cut short: it yields the processor to us and to the user's programs, and ends when this aborts. */
+  chore?: AbortSignal;
 }
 
 /** Variables that point git at a repository, as they are set when Fanout runs inside a hook. */
@@ -62,15 +66,19 @@ export class Git {
     return records;
   }
 
-  private async chunks(args: string[], { input, env, allow = [] }: GitOptions = {}): Promise<Buffer[]> {
+  private async chunks(args: string[], { input, env, allow = [], chore }: GitOptions = {}): Promise<Buffer[]> {
     await ownTurn();
+    chore?.throwIfAborted();
     return new Promise((resolve, reject) => {
       if (!(program ??= spawnable(process.platform === 'win32' ? 'git.exe' : 'git'))) throw notFound();
       // Its own process group keeps Ctrl-C from ending git halfway through saving the work that is being stopped.
+      // A chore gets none, as Linux weighs priorities only within a session.
       const child = spawn(program, [...this.prefix, ...args], {
-        cwd: this.cwd, env: env ? { ...this.env, ...env } : this.env, windowsHide: true, detached: process.platform !== 'win32',
+        cwd: this.cwd, env: env ? { ...this.env, ...env } : this.env, windowsHide: true, detached: !chore && process.platform !== 'win32',
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       });
+      if (chore && child.pid) lowerPriority(child.pid);
+      const stopping = chore && addAbortListener(chore, () => child.kill());
       const output: Buffer[] = [];
       let errors = '';
       child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
@@ -79,10 +87,19 @@ export class Git {
       child.stdin?.on('error', () => undefined).end(input);
       child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? notFound() : error));
       child.on('close', (code, signal) => {
+        stopping?.[Symbol.dispose]();
         if (code === 0 || allow.includes(code ?? -1)) resolve(output);
         else reject(new Problem('failed', `git ${args[0]} failed: ${errors.trim() || `it ended with ${signal ?? `status ${code}`}`}`));
       });
     });
+  }
+}
+
+function lowerPriority(pid: number): void {
+  try {
+    os.setPriority(pid, os.constants.priority.PRIORITY_BELOW_NORMAL);
+  } catch {
+    // It has ended already, or is lower than that.
   }
 }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
@@ -21,28 +22,33 @@ export class Pool {
   private readonly locks = new Map<string, Release>();
   /** Locked by us, and reset or being reset, for children that are expected. */
   private readonly warmed: Promise<Worktree | undefined>[] = [];
+  private cooling = new AbortController();
 
   constructor(private readonly shadow: Shadow, private readonly stateFolder: string) {
     this.folder = path.join(stateFolder, 'pool');
   }
 
-  /** Resets worktrees ahead of need. A failure is left for `lease` to meet and report. */
-  warm(count: number, tree: Promise<string>): void {
+  /** Resets worktrees ahead of need, starting before `tree` is known. A failure is left for `lease` to meet and report. */
+  warm(count: number, tree: Promise<string>, signal: AbortSignal): void {
+    const wanted = AbortSignal.any([signal, this.cooling.signal]);
+    setMaxListeners(0, wanted);
+    const likely = this.slots().length < count ? this.shadow.checkout.likelyTree() : undefined;
+    const known = tree.catch(() => undefined);
     while (this.warmed.length < count) {
-      this.warmed.push(tree.then(async (wanted) => {
-        await ownTurn();
+      this.warmed.push(ownTurn().then(async () => {
         const worktree = this.takeFree();
-        await worktree.reset(wanted).catch(() => undefined);
+        await worktree.prepare(await likely, wanted).catch(() => undefined);
+        await known.then((found) => (found ? worktree.reset(found, wanted) : undefined)).catch(() => undefined);
         return worktree;
       }).catch(() => undefined));
     }
   }
 
-  async lease({ owner, base, tree, head }: Lease): Promise<Worktree> {
+  async lease({ owner, base, tree, head }: Lease, signal?: AbortSignal): Promise<Worktree> {
     const own = owner && this.reclaim(owner);
     const worktree = own || ((await this.warmed.shift()) ?? this.takeFree());
     try {
-      if (!own) await worktree.reset(tree);
+      if (!own) await worktree.reset(tree, signal);
       worktree.measureFrom(base, head);
       if (!own) worktree.setOwner(owner);
       return worktree;
@@ -75,8 +81,10 @@ export class Pool {
     this.unlock(worktree.slot);
   }
 
-  /** Gives back what was warmed and not needed. */
+  /** Gives back what was warmed and not needed, ready or not. */
   async cool(): Promise<void> {
+    this.cooling.abort();
+    this.cooling = new AbortController();
     for (const worktree of await Promise.all(this.warmed.splice(0))) if (worktree) this.unlock(worktree.slot);
   }
 

@@ -87,7 +87,8 @@ export class Snapshots {
     fs.rmSync(`${this.index}.lock`, { force: true });
     const pending = this.list();
     // A damaged or split index, or files that change kind while they are read, get one more try from nothing.
-    const recorded = this.recordDisk(pending, options).catch(async () => {
+    const recorded = this.recordDisk(pending, options).catch(async (error: unknown) => {
+      if (error instanceof Problem && error.code === 'refused') throw error;
       await pending;
       fs.rmSync(this.index, { force: true });
       await this.git.run(['read-tree', '--empty']);
@@ -182,7 +183,7 @@ export class Snapshots {
     const { checkout } = this.shadow;
     const source = path.join(checkout.gitFolder, 'index');
     const stats = ifPresent(() => fs.statSync(source));
-    if (!stats || checkout.flag('autocrlf', false) || checkout.flag('sparsecheckout', false)) return;
+    if (!stats || !checkout.isVerbatim) return;
     const [listing, unconverted] = await Promise.all([pending, checkout.git.paths(['ls-files', '-z', '--', UNCONVERTED])]);
     const trusted = await setOf(unconverted);
     for (const file of listing.hidden) trusted.delete(file);

@@ -12,8 +12,8 @@ import { fingerprint, type Supplies } from './supplies';
 
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
 
-/** Keeps a command line within what Windows allows. */
-const MOST_PATHSPECS = 50;
+/** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
+export const MOST_PATHSPECS = 50;
 
 /** The paths that file tools wrote. `complete`: nothing else can have changed the worktree. */
 export interface Written {
@@ -70,31 +70,54 @@ export class Worktree {
     fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
   }
 
-  /** Makes it hold `tree` and nothing else. A slot that cannot be reset is rebuilt. */
-  async reset(tree: string): Promise<void> {
-    if (this.pristine === tree) return;
-    const { pristine } = this;
-    this.pristine = undefined;
-    try {
-      await this.checkOut(tree, !pristine && fs.existsSync(this.root));
-    } catch {
-      await Promise.all([this.root, this.gitFolder].map(removeTree));
-      await this.checkOut(tree, false);
-    }
-    this.pristine = tree;
+  /** Does most of a reset before its tree is known: goes back to what it held last time, or if it is new, takes the `likely` tree. */
+  async prepare(likely: string | undefined, signal: AbortSignal): Promise<void> {
+    const tree = readText(path.join(this.slot, 'holds')) ?? likely;
+    if (tree) await this.checkOut(tree, signal);
   }
 
-  private async checkOut(tree: string, used: boolean): Promise<void> {
+  /** Makes it hold `tree` and nothing else. A slot that cannot be reset is rebuilt. */
+  async reset(tree: string, signal?: AbortSignal): Promise<void> {
+    if (this.pristine === tree) return;
+    try {
+      await this.checkOut(tree, signal);
+    } catch {
+      this.pristine = undefined;
+      signal?.throwIfAborted();
+      await Promise.all([this.root, this.gitFolder].map(removeTree));
+      await this.checkOut(tree, signal);
+    }
+  }
+
+  private async checkOut(tree: string, signal?: AbortSignal): Promise<void> {
+    const { pristine } = this;
+    const used = !pristine && fs.existsSync(this.root);
     if (used) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
     setMarker(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
-    setMarker(path.join(this.gitFolder, 'HEAD'), `${this.shadow.commit(tree, undefined, 'Base')}\n`);
+    this.setHead(this.shadow.commit(tree, undefined, 'Base'));
     const held = path.join(this.slot, 'holds');
-    if (used && !this.record.used && readText(held) === tree && (await this.sweep())) return;
-    await (used ? this.restore(tree) : this.readTree(tree));
+    if (!used) await this.readTree(tree, signal, pristine);
+    else if (this.record.used || readText(held) !== tree || !(await this.sweep(signal))) await this.restore(tree, [], signal);
     setMarker(held, tree);
-    if (!this.record.used) return;
+    if (this.record.used) await this.forgetCommands();
+    this.pristine = tree;
+  }
+
+  /** Ends the time in which it is known to be untouched. */
+  private setHead(commit: string): void {
+    const head = path.join(this.gitFolder, 'HEAD');
+    const { pristine } = this;
+    this.pristine = undefined;
+    setMarker(head, `${commit}\n`);
+    if (!pristine) return;
+    // At every look git rereads the files that are as new as the index. None has been touched, so it can be dated now, by the disk's clock.
+    const { atime, mtime } = fs.statSync(head);
+    fs.utimesSync(path.join(this.gitFolder, 'index'), atime, mtime);
+  }
+
+  private async forgetCommands(): Promise<void> {
     // Git never cleans away a repository that was made inside a tracked folder.
     const nested: string[] = [];
     await walk(this.root, (file) => path.basename(file) === '.git' && path.dirname(file) !== this.root && nested.push(file));
@@ -104,15 +127,16 @@ export class Worktree {
   }
 
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */
-  async restore(tree: string, spared: string[] = []): Promise<void> {
-    await this.readTree(tree);
-    const removed = await this.git.run(['clean', '-ffdx', ...spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`)]);
+  async restore(tree: string, spared: string[] = [], chore?: AbortSignal): Promise<void> {
+    await this.readTree(tree, chore);
+    const removed = await this.git.run(['clean', '-ffdx', ...spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`)], { chore });
     // Where a folder was moved and a link left in its place, git took its files to be there, and has now removed the link.
-    if (removed.length) await this.readTree(tree);
+    if (removed.length) await this.readTree(tree, chore);
   }
 
-  private async readTree(tree: string): Promise<void> {
-    await this.git.run(['read-tree', '--reset', '-u', tree]);
+  /** Given the tree that it is known to hold, git looks only at the files that differ. */
+  private async readTree(tree: string, chore?: AbortSignal, held?: string): Promise<void> {
+    await this.git.run(['read-tree', '-u', ...(held ? ['-m', held] : ['--reset']), tree], { chore });
     await this.restoreCase();
   }
 
@@ -121,10 +145,10 @@ export class Worktree {
   }
 
   /** Where the tree is the same as last time, one look at every file replaces a reset and a clean. False if a tracked file differs. */
-  private async sweep(): Promise<boolean> {
+  private async sweep(chore?: AbortSignal): Promise<boolean> {
     await this.restoreCase();
     // Git may refresh the index here, or it would go on rereading the files that are as new as it is.
-    const lines = await this.git.paths(['status', '--porcelain', '-z', '--ignored', '--no-renames'], { env: { GIT_OPTIONAL_LOCKS: '1' } });
+    const lines = await this.git.paths(['status', '--porcelain', '-z', '--ignored', '--no-renames'], { chore, env: { GIT_OPTIONAL_LOCKS: '1' } });
     if (lines.some((line) => !/^[?!]/.test(line))) return false;
     for (const line of lines) fs.rmSync(onDisk(this.root, line.slice(3).replace(/\/$/, '')), { recursive: true, force: true });
     return true;
@@ -134,8 +158,7 @@ export class Worktree {
   measureFrom(base: string, head?: string): void {
     this.base = { tree: base, commit: this.shadow.commit(base, head, 'Snapshot of the checkout') };
     this.listed.clear();
-    this.pristine = undefined;
-    setMarker(path.join(this.gitFolder, 'HEAD'), `${this.base.commit}\n`);
+    this.setHead(this.base.commit);
   }
 
   setOwner(owner: string | undefined): void {
@@ -206,8 +229,7 @@ export class Worktree {
   private async status(only: string[]): Promise<Status> {
     if (!this.base) throw new Error('The worktree has no base to measure from.');
     // With no sandbox, a script may have committed, which would hide its changes.
-    const head = path.join(this.gitFolder, 'HEAD');
-    if (readText(head)?.trim() !== this.base.commit) setMarker(head, `${this.base.commit}\n`);
+    if (readText(path.join(this.gitFolder, 'HEAD'))?.trim() !== this.base.commit) this.setHead(this.base.commit);
     const supplied = Object.keys(this.record.supplied);
     const status: Status = { changed: [], untracked: [], deleted: [], ignored: [] };
     for (const line of await this.git.paths([...STATUS, '--', ...only])) {

@@ -1,6 +1,6 @@
 import { envelope, prompt } from '../agent/prompts';
 import { merge } from '../git/trees';
-import type { Worktree } from '../git/worktree';
+import { MOST_PATHSPECS, type Worktree } from '../git/worktree';
 import type { Start } from '../protocol/jobs';
 import { fromHost } from '../protocol/messages';
 import type { Job } from '../protocol/state';
@@ -9,9 +9,6 @@ import type { Place } from '../tools/place';
 import { ownerOf, saveWork } from './saving';
 import type { Team } from './team';
 import { type Holding, worktreePlace } from './workplace';
-
-/** With more written files than this, working out the tree takes a look at every file. */
-const MOST_AHEAD = 50;
 
 /** A child's worktree for one attempt: leased while the model is already being asked, and saved before it is given back. */
 export class Bench {
@@ -43,7 +40,7 @@ export class Bench {
   /** A second copy, for commands whose effects nobody is to see. */
   scratch(): Promise<Place> {
     if (!this.spare) {
-      const worktree = this.leased.then(async () => this.team.repository.pool.lease({ ...(this.job.start as Start), head: await this.team.destination.head() }));
+      const worktree = this.leased.then(async () => this.team.repository.pool.lease({ ...(this.job.start as Start), head: await this.team.destination.head() }, this.signal));
       this.spare = { worktree, place: worktree.then((found) => this.placeIn(found, async () => ({ base: (this.job.start as Start).base, ...(await found.save()) }))) };
     }
     return this.spare.place;
@@ -56,7 +53,7 @@ export class Bench {
     else this.accounted = false;
     const result = await action();
     // The tree that a worker will need is worked out while the model thinks. Whoever needs it meets any failure again.
-    if (this.accounted && this.team.settings['workers.url'] && this.written.size <= MOST_AHEAD) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
+    if (this.accounted && this.team.workers.isSet && this.written.size <= MOST_PATHSPECS) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
     if (path) board.noteChanges(job, [path]);
     else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;
@@ -122,7 +119,7 @@ export class Bench {
 
   private async lease({ base, tree }: Start): Promise<Worktree> {
     const { team, job } = this;
-    const worktree = await team.repository.pool.lease({ owner: job.spec.readOnly ? undefined : ownerOf(team.run, job), base, tree, head: await team.destination.head() });
+    const worktree = await team.repository.pool.lease({ owner: job.spec.readOnly ? undefined : ownerOf(team.run, job), base, tree, head: await team.destination.head() }, this.signal);
     this.root = worktree.root;
     return worktree;
   }

@@ -30,7 +30,7 @@ export class Checks {
     const { team } = this;
     const known = this.results.get(tree);
     if (known) return known;
-    const worktree = await team.repository.pool.lease({ base: tree, tree, head: await team.destination.head() });
+    const worktree = await team.repository.pool.lease({ base: tree, tree, head: await team.destination.head() }, signal);
     try {
       let setup = '';
       const place = worktreePlace(team, worktree, signal, (output) => (setup = `${output}\n`), { agent: LEAD, incoming, holding: () => Promise.resolve({ base: tree, tree, ignored: [] }) });

@@ -24,7 +24,8 @@ const undoName = (undoes: number[]) => `undo-${undoes.join('-').slice(0, 40)}`;
 
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
-  private begun = false;
+  private first?: Promise<Snapshot>;
+  private verified = false;
   private latest?: Snapshot;
 
   constructor(private readonly team: Team) {}
@@ -37,12 +38,12 @@ export class Destination {
     return `fanout/${this.team.run}`;
   }
 
-  /** The user's files as they are now. */
+  /** The user's files as they are now. Whoever asks during the first, which takes longest, shares it: we write nothing before it ends. */
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { repository: { snapshots }, signal } = this.team;
-    const first = !this.begun && !options;
-    this.begun ||= first;
-    return (this.latest = await (first ? snapshots.takeVerified(signal) : snapshots.take(options, signal)));
+    const first = !options && !this.verified;
+    if (first) this.first ??= snapshots.takeVerified(signal).finally(() => (this.verified = true));
+    return (this.latest = await ((first && this.first) || snapshots.take(options, signal)));
   }
 
   /** Runs `action` as the only writer to the checkout. */

@@ -11,6 +11,10 @@ export class Workers {
 
   constructor(private readonly team: Team) {}
 
+  get isSet(): boolean {
+    return !!this.team.settings['workers.url'];
+  }
+
   get secrets(): string[] {
     return secretsOf(this.team.settings['workers.url']);
   }
@@ -18,7 +22,7 @@ export class Workers {
   /** The tenancy's place, with its commands going to workers where they can. */
   extend(tenancy: Tenancy): Place {
     const { place } = tenancy;
-    if (!this.team.settings['workers.url']) return place;
+    if (!this.isSet) return place;
     let outpost: Promise<Outpost> | undefined;
     return {
       ...place,

@@ -27,11 +27,13 @@ it("refuses a file past its limit, and cuts a command's output, saying so", asyn
 });
 
 it('refuses untracked files past their total, naming the largest folder, and works once that is ignored', async () => {
-  const project = newProject();
+  const project = newProject({ tracked: '' });
   for (let part = 0; part < 51; part++) hollow(project, `data/${part}`, 20e6);
   const model = await newModel({ lead: [task(['a']), 'Done.'], a: [write('a', 'a'), 'Done.'] });
   const run = () => fanout(project, ['run', ...modelOptions(model), 'go']);
   expect(await run()).toMatchObject({ code: 1, stderr: expect.stringMatching(/Untracked files come to 1\.02 GB.*data\//) });
+  // With its index emptied, the next snapshot would read every file.
+  expect(project.git('--git-dir', project.stored('shadow.git'), 'ls-files')).toBe(project.git('ls-files'));
   project.write({ '.gitignore': 'data\n' });
   expect([(await run()).code, project.read('a')]).toEqual([0, 'a']);
 });

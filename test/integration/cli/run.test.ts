@@ -75,6 +75,18 @@ describe('fanout run', () => {
     expect([(await fanout(project, ['resume'])).code, project.files()]).toEqual([0, { a: 'saved' }]);
   });
 
+  it.each([['is interrupted', 130, task(['a'])], ['has no use for it', 0, 'There is nothing to do.']])('does not wait for a worktree to fill when the run %s', async (_, code, reply) => {
+    const project = newProject();
+    const marker = `sleep 987.${72 + code}`;
+    const slow = `#!/bin/sh\ncase "$*" in *"read-tree -u"*) exec ${marker};; esac\nPATH=\${PATH#*:} exec git "$@"\n`;
+    fs.mkdirSync(project.beside('bin'));
+    fs.writeFileSync(project.beside('bin/git'), slow, { mode: 0o755 });
+    const model = await newModel({ lead: [() => eventually(() => isRunning(`\n${marker}`)).then(() => reply)], a: [write('a', 'a')] });
+    const running = fanout(project, ['run', ...modelOptions(model), '-n', '1', 'go'], { env: { PATH: project.beside('bin') + path.delimiter + process.env.PATH } });
+    if (code) await eventually(() => model.of('a').length).then(() => running.child.kill('SIGINT'));
+    expect([(await running).code, isRunning(marker), project.locks()]).toEqual([code, false, []]);
+  });
+
   it('takes checks and lower limits from the repository, and never a model, an endpoint or a looser limit', async () => {
     const config = '\ufeff// Ours\r\n{ "Verify": "true", "maxSubagents": 2, "baseUrl": "http://127.0.0.1:1", "budget": { "usd": 999 }, "sandbox": "off", "team": "auto", "colour": 1, }\r\n';
     const { code, stderr } = await run(simple, ['-n', '5'], { files: { '.fanout/config.json': config, '.vscode/settings.json': '{ "editor.tabSize": 2, "fanout.maxDepth": 5 }' } });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { numbered, Project } from '../../support/project';
 import { bash, edit, read, task, write } from '../../support/scripted-model';
@@ -161,6 +162,19 @@ describe('the pool', () => {
     await seen(project, 'git status');
     new Project(project.stored('pool/1/tree')).write(files);
     expect(await seen(project, 'ls; cat f')).toBe('f\nf');
+  });
+
+  it('shows none of the last commit that the user has since deleted, moved or changed, in a worktree that was filled ahead', async () => {
+    const project = newProject({ gone: '', 'folder/f': '', file: '', changed: 'old\n' });
+    for (const name of ['gone', 'folder', 'file']) fs.rmSync(project.path(name), { recursive: true });
+    project.write({ folder: '', 'file/f': '', changed: 'new\n' });
+    expect(await seen(project, `${LIST}; cat changed`)).toBe('./changed\n./file/f\n./folder\nnew');
+  });
+
+  it.each([0, 1100])('saves an edit in place that keeps the size of a file, %i ms after the worktree was filled', async (ms) => {
+    const project = newProject({ f: 'old' });
+    await fanOut(project, { ...one(bash('printf new > f')), lead: [() => sleep(ms, task(['a'])), 'Done.'] });
+    expect(project.read('f')).toBe('new');
   });
 
   it('rebuilds a damaged worktree, and serves a fresh clone at the same path', async () => {
