@@ -7,9 +7,14 @@ import { ownTurn } from './system/pace';
 
 let loaded: Promise<Workbench> | undefined;
 
-/** Layer by layer, as loading all at once would hold up every other extension. */
+/** Loaded one at a time, as all at once would hold up every other extension. */
+const LAYERS = [
+  () => import('./protocol/messages'), () => import('./protocol/settings'), () => import('./protocol/events'), () => import('./protocol/panel'),
+  () => import('./models/transport'), () => import('./engine/engine'), () => import('./editor/workbench'),
+];
+
 async function load(): Promise<typeof import('./editor/workbench')> {
-  for (const layer of [() => import('./protocol/settings'), () => import('./protocol/panel'), () => import('./engine/engine')]) {
+  for (const layer of LAYERS) {
     await layer();
     await ownTurn();
   }

@@ -1,5 +1,5 @@
-// Sharing the event loop, which in an editor belongs to every extension. Many agents often wake at once, and each
-// step of theirs, such as starting a process, blocks for some milliseconds.
+// Sharing the event loop between agents, or in the extension host, with other extensions. Many agents often wake at
+// once, and each step of theirs, such as starting a process, blocks for some milliseconds.
 
 /** How long all loops together may run before the event loop gets its turn. */
 const SLICE_MS = 8;

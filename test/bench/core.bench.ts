@@ -1,9 +1,12 @@
 // Prints figures and asserts none of them.
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { promisify } from 'node:util';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Engine } from '../../extension/engine/engine';
 import { Repository } from '../../extension/git/repository';
 import { fanout, modelOptions } from '../support/cli';
+import { ENGINE, noBuffers } from '../support/engine';
 import { bash, call, read, repeatedShare, task, write } from '../support/scripted-model';
 import { fanOut, newModel, newProject, newTeam } from '../support/team';
 import { addDependencies, generated, labels, lengthenJournal, medians, repositories, row, sourceFile, spread, timed } from './measure';
@@ -82,14 +85,18 @@ it('resuming a long journal', async () => {
   }
 });
 
-it('memory over 50 runs in one window', async () => {
-  let round = 0;
-  const team = await newTeam(generated(200), { lead: [task(labels(4)), 'Done.'], '*': [({ name }) => write(name, String(round)), bash('git status'), 'Done.'] });
+it("the engine's memory over 100 runs in one window", async () => {
+  let [round, printed] = [0, undefined];
+  vi.stubEnv('NODE_OPTIONS', `--expose-gc --require "${path.join(import.meta.dirname, 'heap.cjs')}"`);
+  const engine = new Engine({ script: ENGINE, buffers: noBuffers, printed: (text) => printed(text), lost: expect.unreachable });
+  vi.unstubAllEnvs();
+  onTestFinished(() => engine.close());
+  const model = await newModel({ lead: [task(labels(4)), 'Done.'], '*': [({ name }) => write(name, String(round)), bash('git status'), 'Done.'] });
+  const host = { model: async () => ({ provider: 'openai-compatible', id: 'scripted', baseUrl: model.url }) };
+  const team = await newTeam(generated(200), model, { host, open: (given) => engine.open(given) });
   const heapAfter = async (runs) => {
     for (const end = round + runs; round < end; round++) await (await team.run()).do({ type: 'newRun' });
-    team.events.length = team.model.requests.length = 0;
-    for (let pass = 0; pass < 3; pass++) await new Promise((resolve) => setTimeout(resolve, 50, globalThis.gc()));
-    return process.memoryUsage().heapUsed / 2 ** 20;
+    return (await new Promise((resolve) => ((printed = resolve), engine.child.kill('SIGUSR2')))) / 2 ** 20;
   };
   row('heap in MiB', { after10Runs: (await heapAfter(10)).toFixed(1), after60Runs: (await heapAfter(50)).toFixed(1), after110Runs: (await heapAfter(50)).toFixed(1) });
 });
@@ -103,9 +110,9 @@ it('round trips, with a model that takes 1 s to start and writes 60 tokens a sec
     '*': ({ name, step }) => (step < graph[name][0] ? write(`${name}${step}`, 'x'.repeat(200)) : 'Done.'),
   }, { pace, argument: '-n 7 go', settings: { verify: 'true' } });
   const modelTime = (label) => team.model.of(label).reduce((sum, { pacedMs }) => sum + pacedMs, 0);
-  const path = (label) => modelTime(label) + Math.max(0, ...graph[label][1].map(path));
+  const chain = (label) => modelTime(label) + Math.max(0, ...graph[label][1].map(chain));
   const [dispatched, reported] = [team.model.of('lead')[0].at + team.model.of('lead')[0].pacedMs, team.model.of('lead')[1].at];
-  row('a graph of 7 uneven jobs', { ms: Math.round(reported - dispatched), criticalPathMs: Math.round(path('g')), ratio: (reported - dispatched) / path('g'), leadRequests: team.model.of('lead').length });
+  row('a graph of 7 uneven jobs', { ms: Math.round(reported - dispatched), criticalPathMs: Math.round(chain('g')), ratio: (reported - dispatched) / chain('g'), leadRequests: team.model.of('lead').length });
 
   const { model } = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [...Array.from({ length: 9 }, (_, index) => read(sourceFile(index))), 'Done.'] });
   row('a ten-step child', { repeatedPrefix: repeatedShare(model.requests, 'a') });

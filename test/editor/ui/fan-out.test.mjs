@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { describe, it } from 'mocha';
 import { eventually } from '../rig.mjs';
 import { call, fanOut, gate, say, script, write } from '../script.mjs';
@@ -8,7 +9,8 @@ const files = { 'README.md': '# Project\n' };
 const chipReads = (chip, text) => eventually(async () => assert.equal((await chip.innerText()).trim(), text));
 
 describe('a fan-out', () => {
-  const { open } = windows();
+  const suite = windows();
+  const { open } = suite;
 
   it('goes from the palette through chip, plan and board to landed files', async () => {
     const working = gate();
@@ -111,6 +113,21 @@ describe('a fan-out', () => {
     await window.button('Resume Run', offer).click();
     await window.panel.getByText('All jobs have reported.').waitFor();
     assert.deepEqual([window.read('quick.txt'), window.read('slow.txt')], ['mine\n', 'slow\n']);
+  });
+
+  it('says so when the engine is killed, and resumes in a new one', async () => {
+    const killed = gate();
+    const window = await open({ files, answers: fanOut({ slow: { replies: [write('slow.txt', 'slow\n'), [killed, say('Done.')]] } }) });
+    await window.forceFanOut('-n 1 one job');
+    await killed.reached;
+    // A run's lock is named for the process that holds it.
+    const [claim, ...others] = readdirSync(suite.editor.home, { recursive: true }).flatMap((path) => /runs.[^/]+.lock.(\d+)-/.exec(path)?.[1] ?? []);
+    assert.deepEqual(others, []);
+    process.kill(Number(claim), 'SIGKILL');
+    await window.toast('ended unexpectedly').waitFor();
+    killed.open();
+    await window.command('Team: Resume Run');
+    await eventually(() => assert.equal(window.read('slow.txt'), 'slow\n'));
   });
 
   it('stops one child, retries it, and is listed among past runs', async () => {

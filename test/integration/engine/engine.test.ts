@@ -1,21 +1,18 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import path from 'node:path';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Engine } from '../../../extension/engine/engine';
 import { Problem } from '../../../extension/protocol/problem';
+import { ENGINE, noBuffers } from '../../support/engine';
 import { listening } from '../../support/mcp';
 import { bash, brokenOff, call, edit, gate, httpError, silence, task, write } from '../../support/scripted-model';
 import { eventually, isRunning, newProject, newTeam } from '../../support/team';
-
-const SCRIPT = path.resolve(import.meta.dirname, '../../../dist/engine.js');
-const noBuffers = { unsaved: async () => new Map(), editedSince: async () => [], replace: async () => false };
 
 afterEach(() => vi.restoreAllMocks());
 
 async function inEngine(project, scripts, { buffers = noBuffers, host = {}, ...options } = {}) {
   const [printed, losses] = [[], []];
-  const engine = new Engine({ script: SCRIPT, buffers, printed: (text) => printed.push(text), lost: (problem) => losses.push(problem) });
+  const engine = new Engine({ script: ENGINE, buffers, printed: (text) => printed.push(text), lost: (problem) => losses.push(problem) });
   onTestFinished(async () => {
     await engine.close();
     expect(printed).toEqual([]);
@@ -68,6 +65,15 @@ describe.each([['that the editor names', false], ['that the editor makes', true]
     await eventually(() => team.model.requests[0].closed);
     expect(team.state.turn.status.is).toBe('stopped');
   });
+});
+
+it('mirrors a long transcript whole when its run is opened', async () => {
+  const project = newProject({ f: 'f' });
+  const here = await newTeam(project, { lead: [Array.from({ length: 600 }, (_, offset) => call('read_file', { path: 'f', offset })), 'Done.'] });
+  await here.say('Read.');
+  const there = await (await inEngine(project, {})).do({ type: 'open' });
+  expect(here.state.agents.lead.messages.length).toBeGreaterThan(600);
+  expect(there.state.agents.lead.messages).toEqual(here.state.agents.lead.messages);
 });
 
 describe('an unsaved document', () => {
