@@ -1,3 +1,4 @@
+import { pause } from '../system/pace';
 import type { RawPath } from './git';
 import type { Shadow } from './shadow';
 
@@ -17,13 +18,11 @@ const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw
  * `tree` with these files set or removed. Only the folders above them are read and written again, so the cost
  * follows the edits, where going through an index would follow the size of the repository.
  */
-export async function overlay(shadow: Pick<Shadow, 'folders' | 'idOf' | 'store'>, tree: string | undefined, edits: Edit[]): Promise<string> {
+export async function overlay(shadow: Shadow, tree: string | undefined, edits: Edit[]): Promise<string> {
   if (tree && !edits.length) return tree;
   const paths = new Set(['']);
   for (const { raw } of edits) for (let [folder] = split(raw); !paths.has(folder); [folder] = split(folder)) paths.add(folder);
-  const stored = tree ? await shadow.folders(tree, [...paths]) : [];
-  const idLength = shadow.idOf('tree', new Uint8Array()).length / 2;
-  const folders = new Map([...paths].map((folder, index) => [folder, parse(stored[index], idLength)]));
+  const folders = await readFolders(shadow, tree, [...paths].sort());
   const locate = (raw: RawPath) => [folders.get(split(raw)[0]) as Entries, split(raw)[1]] as const;
 
   const modes = new Map<RawPath, string>();
@@ -47,6 +46,20 @@ export async function overlay(shadow: Pick<Shadow, 'folders' | 'idOf' | 'store'>
     else if (parent.get(name)?.mode === FOLDER) parent.delete(name);
   }
   throw new Error('The root is always among the folders.');
+}
+
+/** The entries at each path, of which the root is first and a parent before what it holds. There are none where `tree` has no folder. */
+async function readFolders(shadow: Shadow, tree: string | undefined, paths: RawPath[]): Promise<Map<RawPath, Entries>> {
+  const folders = new Map<RawPath, Entries>();
+  for (const [index, folder] of paths.entries()) {
+    const [parent, name] = split(folder);
+    const entry = folder ? folders.get(parent)?.get(name) : { mode: FOLDER, id: tree };
+    const id = entry?.mode === FOLDER ? entry.id : undefined;
+    const ahead = () => paths.slice(index + 1).map((later) => `${tree}:${later}`);
+    folders.set(folder, id ? parse((await shadow.trees([id], ahead)).get(id), id.length / 2) : (new Map() as Entries));
+    await pause();
+  }
+  return folders;
 }
 
 /** A tree object is a row of `<mode> <name>\0<id>`. */

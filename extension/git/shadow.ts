@@ -4,6 +4,8 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { deflate, deflateSync, inflateSync } from 'node:zlib';
 import { readText, removeTree, replaceFile } from '../store/files';
+import { paced } from '../system/pace';
+import { Serial } from '../system/serial';
 import type { Checkout } from './checkout';
 import { Git, joinZ, type RawPath } from './git';
 
@@ -11,6 +13,7 @@ type ObjectType = 'blob' | 'tree' | 'commit';
 
 /** How many objects `read` takes straight from their files. Past that, one process is quicker and blocks less. */
 const MOST_LOOSE = 32;
+const MOST_KNOWN = 5000;
 
 /**
  * Fanout's own repository for one checkout. It borrows the user's objects and stores raw bytes. Its layout,
@@ -22,7 +25,9 @@ export class Shadow {
   readonly git: Git;
   /** The object folders that it borrows from. */
   readonly borrowed: string[];
-  private readonly known = new Map<string, Promise<Buffer | undefined>>();
+  /** By id, the tree objects that took a process to read. */
+  private readonly known = new Map<string, Buffer>();
+  private readonly reading = new Serial();
 
   constructor(readonly checkout: Checkout, stateFolder: string) {
     this.folder = path.join(stateFolder, 'shadow.git');
@@ -112,24 +117,23 @@ export class Shadow {
     }
   }
 
-  /** The tree object at each of these paths in `tree`, or undefined where there is no folder. Siblings ask for the same ones, so they are remembered. */
-  async folders(tree: string, paths: RawPath[]): Promise<(Buffer | undefined)[]> {
-    if (this.known.size > 5000) this.known.clear();
-    const names = paths.map((folder) => `${tree}:${folder}`);
-    const unknown = names.filter((name) => !this.known.has(name));
-    const fetched = this.objects(unknown);
-    for (const [index, name] of unknown.entries()) this.known.set(name, fetched.then((found) => (found[index]?.type === 'tree' ? found[index].body : undefined)));
-    const bodies = await Promise.all(names.map(async (name) => this.known.get(name))).catch((error: unknown) => {
-      this.known.clear();
-      throw error;
+  /**
+   * The content of each tree object. If one takes a process, that also reads the folders that `ahead` names, as `<tree>:<path>`.
+   * Callers take turns, so siblings that ask for the same ones share that process.
+   */
+  trees(ids: string[], ahead: () => RawPath[] = () => []): Promise<Map<string, Buffer>> {
+    return this.reading.run(async () => {
+      const bodies = new Map([...new Set(ids)].map((id, index) => [id, this.known.get(id) ?? (index < MOST_LOOSE ? this.loose(id)?.body : undefined)]));
+      const rest = [...bodies.keys()].filter((id) => !bodies.get(id));
+      if (!rest.length) return bodies as Map<string, Buffer>;
+      if (this.known.size > MOST_KNOWN) this.known.clear();
+      await paced(await this.objects([...rest, ...ahead()]), (object) => object?.type === 'tree' && this.known.set(this.idOf('tree', object.body), object.body));
+      for (const id of rest) {
+        if (!this.known.has(id)) throw new Error(`The git tree ${id} is missing.`);
+        bodies.set(id, this.known.get(id));
+      }
+      return bodies as Map<string, Buffer>;
     });
-    // A folder that seems absent only because its object is lost must not be written anew without its other files.
-    const byPath = new Map(paths.map((folder, index) => [folder, bodies[index]]));
-    for (const [index, folder] of paths.entries()) {
-      const parent = byPath.get(folder.slice(0, Math.max(0, folder.lastIndexOf('/'))));
-      if (!bodies[index] && (!folder || parent?.includes(`40000 ${folder.slice(folder.lastIndexOf('/') + 1)}\0`, 0, 'latin1'))) throw new Error(`The git tree ${tree} is incomplete.`);
-    }
-    return bodies;
   }
 
   private async objects(names: RawPath[]): Promise<({ type: string; body: Buffer } | undefined)[]> {

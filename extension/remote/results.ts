@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import * as z from 'zod';
 import { isWithin, onDisk, type RawPath, toText } from '../git/git';
-import type { Edit } from '../git/overlay';
+import { type Edit, overlay } from '../git/overlay';
 import type { Shadow } from '../git/shadow';
 import type { Change, Entry } from '../git/trees';
 import { CheckoutWriter } from '../git/write';
@@ -11,7 +11,7 @@ import { messageOf, Problem } from '../protocol/problem';
 import { bytesText, oneLine } from '../protocol/wording';
 import { pause } from '../system/pace';
 import { namesGit } from '../tools/paths';
-import { compare, withEdits } from './compare';
+import { compare } from './compare';
 import { fsck } from './packs';
 import { decode, RESULT_BYTES_LIMIT } from './wire';
 
@@ -69,7 +69,7 @@ export async function validateResult(shadow: Shadow, bytes: Buffer, before: stri
     edits.push({ raw: path, after: file && { mode: file.mode, id: await shadow.storeFile(bytes.subarray(position, (position += file.bytes))) } });
     await pause();
   }
-  if ((await withEdits(shadow, before, edits)) !== claimed) throw refusal('its files do not make the tree that it names');
+  if ((await overlay(shadow, before, edits)) !== claimed) throw refusal('its files do not make the tree that it names');
   const { changes, objects } = await compare(shadow, before, claimed);
   if (changes.some(concernsFsck)) await fsck(shadow, objects).catch((error: unknown) => Promise.reject(refusal(oneLine(messageOf(error), 200))));
   return changes;
