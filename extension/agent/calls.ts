@@ -31,11 +31,10 @@ export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
     harness.emit({ type: 'message', agent: harness.agent.id, message });
   };
   const run = async (call: Call, tool: Tool, input: unknown) => {
-    const { secrets } = harness;
     let result: string | ToolResult;
     let failed = false;
     try {
-      if (tool.writes || tool.name === 'bash') await secrets.refuseMarks(call.input);
+      if (tool.writes || tool.name === 'bash') (await harness.secrets()).refuseMarks(call.input);
       result = await harness.supervise(call, (context) => tool.run(input, context));
     } catch (error) {
       harness.signal.throwIfAborted();
@@ -43,7 +42,7 @@ export async function runCalls(harness: Harness, calls: Call[]): Promise<void> {
       [result, failed] = [`Error: ${messageOf(error)}`, true];
     }
     if (typeof result === 'string') result = { text: result };
-    answer(call, { ...result, text: await secrets.hide(result.text) }, failed);
+    answer(call, { ...result, text: (await harness.secrets()).hide(result.text) }, failed);
   };
 
   let running: Promise<PromiseSettledResult<void>[]>[] = [];

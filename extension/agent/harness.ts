@@ -24,7 +24,7 @@ export interface Harness extends Footing {
   temperature?: number;
   tools(): Tool[];
   /** `refuseMarks` throws for a call that would write what `hide` put in a secret's place. */
-  secrets: { hide(text: string): Promise<string>; refuseMarks(input: string): Promise<void> };
+  secrets(): Promise<{ hide(text: string): string; refuseMarks(input: string): void }>;
   /** Why a tool that exists is not among `tools`. */
   refusal(name: string): string | undefined;
   watchesLoops: boolean;

@@ -61,11 +61,11 @@ export class Attempt {
   }
 
   private async converse(post: Post): Promise<Ending> {
-    const { team: { state, ledger, repository, secrets }, job, bench } = this;
+    const { team: { state, ledger, repository }, job, bench } = this;
     if (agentOf(state, job.id).messages.length === job.ownFrom) {
       const text = briefing(state, job, post.role.seat, [
         isCouncil(state, job) ? await hearLenses(post, job) : '',
-        bench && job.spec.files.length && allows(post.role.seat.tools, 'read_file') ? await secrets.hide(await excerpts(repository.shadow, (await bench.start).tree, job.spec.files)) : '',
+        bench && job.spec.files.length && allows(post.role.seat.tools, 'read_file') ? (await this.team.secrets()).hide(await excerpts(repository.shadow, (await bench.start).tree, job.spec.files)) : '',
       ]);
       ledger.emit({ type: 'message', agent: job.id, message: { role: 'user', from: 'parent', text } });
     }

@@ -4,7 +4,7 @@ import type { Answer, Ask } from '../protocol/questions';
 import { durationText } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 import type { Place } from '../tools/place';
-import { type CommandResult, Shell } from '../tools/shell';
+import { type CommandRequest, type CommandResult, Shell } from '../tools/shell';
 import { unlessAborted } from './interruptions';
 import type { Team } from './team';
 import { worktreePlace } from './workplace';
@@ -60,23 +60,23 @@ export class Checks {
   }
 
   /** With `agent`, the command is that agent's like any other. Without, it is the project's, and is asked about only once. */
-  async run(place: Place, command: string, signal: AbortSignal, { agent, network }: { agent?: string; network?: boolean } = {}): Promise<CheckResult> {
-    const { settings, approvals } = this.team;
-    const ask = (question: Ask, cancel: AbortSignal) => (agent ? approvals.ask(agent, question, cancel) : unlessAborted(this.askOnce(question, command), cancel));
-    const shell = new Shell({ sandbox: settings.sandbox, ask });
-    try {
-      const result = await shell.run({ command, place, readOnly: false, timeoutMs: settings.verifyTimeoutMs, network, signal });
-      return judge(command, 'output' in result ? { ...result, output: await this.team.secrets.hide(result.output) } : result, settings.verifyTimeoutMs);
-    } finally {
-      await shell.close();
-    }
+  run(place: Place, command: string, signal: AbortSignal, { agent, network }: { agent?: string; network?: boolean } = {}): Promise<CheckResult> {
+    return this.inShell({ place, command, signal, network }, agent, async (shell, request) => {
+      const result = await shell.run(request);
+      return judge(command, 'output' in result ? { ...result, output: (await this.team.secrets()).hide(result.output) } : result, request.timeoutMs);
+    });
   }
 
   /** Whether the project's command may run, by the questions that `run` would ask. */
-  async allows(place: Place, command: string, signal: AbortSignal, network: boolean): Promise<boolean> {
-    const { sandbox, verifyTimeoutMs } = this.team.settings;
-    const shell = new Shell({ sandbox, ask: (question, cancel) => unlessAborted(this.askOnce(question, command), cancel) });
-    return shell.allows({ command, place, readOnly: false, timeoutMs: verifyTimeoutMs, network, signal }).finally(() => shell.close());
+  allows(place: Place, command: string, signal: AbortSignal, network: boolean): Promise<boolean> {
+    return this.inShell({ place, command, signal, network }, undefined, (shell, request) => shell.allows(request));
+  }
+
+  private async inShell<T>(wanted: Omit<CommandRequest, 'readOnly' | 'timeoutMs'>, agent: string | undefined, action: (shell: Shell, request: CommandRequest) => Promise<T>): Promise<T> {
+    const { settings, approvals } = this.team;
+    const ask = (question: Ask, cancel: AbortSignal) => (agent ? approvals.ask(agent, question, cancel) : unlessAborted(this.askOnce(question, wanted.command), cancel));
+    const shell = new Shell({ sandbox: settings.sandbox, ask });
+    return action(shell, { ...wanted, readOnly: false, timeoutMs: settings.verifyTimeoutMs }).finally(() => shell.close());
   }
 
   private askOnce(question: Ask, command: string): Promise<Answer> {

@@ -5,26 +5,24 @@ import { Skills } from '../agent/skills';
 import { modelFor } from '../models/presets';
 import { Problem } from '../protocol/problem';
 import type { Preset, Settings, Tier } from '../protocol/settings';
-import { readServers } from '../tools/mcp/servers';
+import type { readServers } from '../tools/mcp/servers';
 import type { Host } from './host';
 import { loadTeams } from './team-specs';
 
 /** What a repository and its user have written down for agents: seats, skills, teams, MCP servers and instructions. */
 export class Kit {
   readonly instructions: string;
-  readonly servers: ReturnType<typeof readServers>;
   private readonly instructionProblems: string[] = [];
   private declared?: ReturnType<typeof loadTeams>;
 
-  private constructor(private readonly folders: { root: string; userHome: string }, readonly seats: Seats, readonly skills: Skills, settings: Settings) {
+  private constructor(private readonly folders: { root: string; userHome: string }, readonly seats: Seats, readonly skills: Skills, readonly servers: ReturnType<typeof readServers>) {
     this.instructions = repositoryInstructions(folders.root, this.instructionProblems);
-    this.servers = readServers(folders.root, settings.mcpServers);
   }
 
   static async load({ userHome, media }: Host, root: string, settings: Settings): Promise<Kit> {
     const folders = { root, userHome, media };
-    const [seats, skills] = await Promise.all([Seats.load(folders), Skills.load(folders)]);
-    return new Kit(folders, seats, skills, settings);
+    const [seats, skills, mcp] = await Promise.all([Seats.load(folders), Skills.load(folders), import('../tools/mcp/servers')]);
+    return new Kit(folders, seats, skills, mcp.readServers(root, settings.mcpServers));
   }
 
   get teams(): ReturnType<typeof loadTeams> {

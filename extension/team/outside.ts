@@ -21,8 +21,8 @@ export async function runOutside(post: Post, footing: Footing, outside: Outside)
   // Its seat may have been given a command since the team began.
   if (!role.depth || team.state.jobs[worker.id]?.member) throw notOnTeams(role.seat.name);
   const defined = defineProgram(role.seat.name, outside, { root: team.repository.checkout.root, userHome: team.host.userHome });
-  const hide = await team.secrets.hider();
-  const program: Program = { ...defined, redact: (text) => hide(defined.redact(text)) };
+  const secrets = await team.secrets();
+  const program: Program = { ...defined, redact: (text) => secrets.hide(defined.redact(text)) };
   // The macOS sandbox would keep it from the keychain, and so from its login.
   const sandbox = team.settings.sandbox === 'off' || process.platform !== 'linux' ? undefined : (await findSandbox())?.();
   if (outside.repository) await consent(post, program, !!sandbox);

@@ -1,7 +1,6 @@
 // Keeping the secrets in the user's own dotenv files, .npmrc and git config out of what models are sent and what is stored.
 import fs from 'node:fs';
 import path from 'node:path';
-import dotenv from 'dotenv';
 import type { Checkout } from '../git/checkout';
 import { Problem } from '../protocol/problem';
 import { asPattern } from '../system/patterns';
@@ -31,42 +30,34 @@ interface Secret {
   before: string;
 }
 
+type Parse = (text: string) => Record<string, string>;
+
 export class Secrets {
-  private reader?: Promise<() => Secret[]>;
+  private last = { text: '', secrets: [] as Secret[] };
 
-  constructor(private readonly checkout: Checkout) {}
+  private constructor(private readonly sources: string[], private readonly parse: Parse) {}
 
-  async hide(text: string): Promise<string> {
-    return hidden(text, await this.read());
+  /** A file that git tracks is part of the code that agents are given. */
+  static async find(checkout: Checkout): Promise<Secrets> {
+    const [files, dotenv] = await Promise.all([checkout.untrackedNamed(FILES), import('dotenv')]);
+    return new Secrets([...files.filter(isDotenv).map((file) => path.join(checkout.root, file)), path.join(checkout.commonFolder, 'config')], dotenv.default.parse);
   }
 
-  /** `hide`, for a caller that cannot wait each time. */
-  async hider(): Promise<(text: string) => string> {
-    const read = await (this.reader ??= this.find());
-    return (text) => hidden(text, read());
+  hide(text: string): string {
+    return hidden(text, this.read());
   }
 
   /** Writing back what it was shown, a model would put the mark in place of the secret. */
-  async refuseMarks(input: string): Promise<void> {
-    const mark = input.includes(MARK) && (await this.read()).map(({ name }) => markOf(name)).find((each) => input.includes(each));
+  refuseMarks(input: string): void {
+    const mark = input.includes(MARK) && this.read().map(({ name }) => markOf(name)).find((each) => input.includes(each));
     if (mark) throw new Problem('refused', `${mark} stands for a value of the user's that you are not shown. Leave it where it is, and use edit_file on the text around it.`);
   }
 
-  private async read(): Promise<Secret[]> {
-    return (await (this.reader ??= this.find()))();
-  }
-
-  /** A file that git tracks is part of the code that agents are given. */
-  private async find(): Promise<() => Secret[]> {
-    const files = (await this.checkout.untrackedNamed(FILES)).filter(isDotenv);
-    const sources = [...files.map((file) => path.join(this.checkout.root, file)), path.join(this.checkout.commonFolder, 'config')];
-    let last = { text: '', secrets: [] as Secret[] };
-    // The user may add a key while a run goes on.
-    return () => {
-      const texts = sources.map(textOf);
-      if (texts.join() !== last.text) last = { text: texts.join(), secrets: texts.flatMap(assignmentsIn).flatMap(secretsIn) };
-      return last.secrets;
-    };
+  /** The user may add a key while a run goes on. */
+  private read(): Secret[] {
+    const texts = this.sources.map(textOf);
+    if (texts.join() !== this.last.text) this.last = { text: texts.join(), secrets: texts.flatMap((text) => assignmentsIn(text, this.parse)).flatMap(secretsIn) };
+    return this.last.secrets;
   }
 }
 
@@ -104,11 +95,11 @@ function textOf(file: string): string {
 }
 
 /** With those that are commented out or set again further down, whose values are often still good. */
-function assignmentsIn(text: string): [string, string][] {
+function assignmentsIn(text: string, parse: Parse): [string, string][] {
   // The parser's time grows with the square of a run of blank lines.
   const lines = text.split(/[\r\n]/).filter((line) => line.trim());
-  const alone = lines.flatMap((line) => Object.entries(dotenv.parse(line.replace(/^[\s#]*(\/\/[^=]*\/:)?/, '')))).filter(([, value]) => !/^["'`]/.test(value));
-  return [...Object.entries(dotenv.parse(lines.join('\n'))), ...alone];
+  const alone = lines.flatMap((line) => Object.entries(parse(line.replace(/^[\s#]*(\/\/[^=]*\/:)?/, '')))).filter(([, value]) => !/^["'`]/.test(value));
+  return [...Object.entries(parse(lines.join('\n'))), ...alone];
 }
 
 function secretsIn([name, whole]: [string, string]): Secret[] {

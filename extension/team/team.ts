@@ -38,18 +38,17 @@ export class Team {
   readonly crew = new Crew(this);
   readonly workers = new Workers(this);
   readonly cards: SharedBoard;
-  readonly secrets: Secrets;
   /** Aborts when the lead's turn ends, for whatever waits on the lead. */
   leading = new Scope();
   private readonly scope = new Scope();
   readonly signal = this.scope.signal;
   private readonly tasks = new Set<Promise<unknown>>();
   private outfitted?: Promise<Outfit>;
+  private concealed?: Promise<Secrets>;
   private stocked?: Promise<Supplies>;
 
   constructor(readonly host: Host, readonly repository: Repository, readonly ledger: Ledger, readonly settings: Settings, readonly memo: Memo) {
     this.cards = new SharedBoard(repository, ledger);
-    this.secrets = new Secrets(repository.checkout);
     this.approvals = new Approvals(ledger, repository.consents, host.allowed);
     this.slots = new Slots(settings.maxConcurrent);
   }
@@ -78,6 +77,10 @@ export class Team {
 
   supplies(): Promise<Supplies> {
     return (this.stocked ??= this.destination.listing().then(({ submodules }) => new Supplies(this.repository.checkout, submodules)));
+  }
+
+  secrets(): Promise<Secrets> {
+    return (this.concealed ??= Secrets.find(this.repository.checkout));
   }
 
   warnOnce(text: string): void {

@@ -95,7 +95,7 @@ export class Worker {
       watchesLoops: team.settings['watchdog.enabled'],
       yields: () => this.yielding || team.state.jobs[id]?.member?.abandons !== undefined,
       postscript: () => role.postscript?.() ?? '',
-      secrets: team.secrets,
+      secrets: () => team.secrets(),
       tools: () => toolbox.offered(),
       refusal: (name) => toolbox.refusal(name),
       keep: () => ({ brief: role.brief(), roster: roster(team.state, id) }),

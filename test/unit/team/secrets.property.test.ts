@@ -9,10 +9,10 @@ import { seeded } from '../../support/seeds';
 const root = fs.mkdtempSync(path.join(os.tmpdir(), 'fanout-test-'));
 afterAll(() => fs.rmSync(root, { recursive: true }));
 
-function hide(env, text) {
+async function hide(env, text) {
   fs.rmSync(path.join(root, '.env'), { force: true });
   fs.writeFileSync(path.join(root, '.env'), env);
-  return new Secrets({ root, commonFolder: root, untrackedNamed: async () => ['.env'] }).hide(text);
+  return (await Secrets.find({ root, commonFolder: root, untrackedNamed: async () => ['.env'] })).hide(text);
 }
 
 const valueOf = (minLength) => fc.string({ unit: fc.constantFrom(...'xyzQ01.*+?()[{|^/='), minLength, maxLength: 30 }).map((text) => `Q${text}`);
