@@ -54,14 +54,16 @@ export function commandEnvironment(host: NodeJS.ProcessEnv, { place, port, prove
   if (outside && host.SSH_AUTH_SOCK) environment.SSH_AUTH_SOCK = host.SSH_AUTH_SOCK;
   if (place.root === place.checkout) return environment;
 
-  if (environment.PATH) {
+  // Windows takes a variable's name in any case, and usually spells this one `Path`.
+  const searched = (process.platform === 'win32' && Object.keys(environment).find((name) => /^path$/i.test(name))) || 'PATH';
+  if (environment[searched]) {
     // An activated virtual environment or node_modules/.bin in the checkout would run the user's code, not the child's.
-    const folders = environment.PATH.split(delimiter).flatMap((folder) => (isAbsolute(folder) ? [ownCopy(place, folder), folder] : [folder]));
-    environment.PATH = [...new Set(folders)].join(delimiter);
+    const folders = environment[searched].split(delimiter).flatMap((folder) => (isAbsolute(folder) ? [ownCopy(place, folder), folder] : [folder]));
+    environment[searched] = [...new Set(folders)].join(delimiter);
   }
   // So would PYTHONPATH, NODE_PATH, VIRTUAL_ENV and their like.
   for (const [name, value] of Object.entries(environment)) {
-    if (name !== 'PATH' && value.includes(place.checkout)) environment[name] = value.split(delimiter).map((part) => (isAbsolute(part) ? ownCopy(place, part) : part)).join(delimiter);
+    if (name !== searched) environment[name] = value.split(delimiter).map((part) => (isAbsolute(part) ? ownCopy(place, part) : part)).join(delimiter);
   }
   // `EMAIL` lets a project's tests commit in repositories of their own without the user's identity.
   return { EMAIL: 'agent@fanout.invalid', ...environment, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };

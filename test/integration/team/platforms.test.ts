@@ -11,6 +11,7 @@ import { CheckoutWriter } from '../../../extension/git/write';
 import { replaceFile } from '../../../extension/store/files';
 import { isLocked, tryLock } from '../../../extension/store/lock';
 import { spawnable } from '../../../extension/system/programs';
+import { commandEnvironment } from '../../../extension/tools/environment';
 import { withoutDoubleBackslashes } from '../../../extension/tools/programs';
 import { newProject } from '../../support/team';
 
@@ -34,6 +35,16 @@ describe('on Windows', () => {
     const command = String.raw`printf '%s|' 'a\\b' "é\\\\d" 'C:\\cafe' 'it'\''s'` + "\ncat <<'END'\n\\\\n $HOME\nEND";
     const run = (text) => execFileSync('bash', ['-c', text], { encoding: 'utf8' });
     expect(run(withoutDoubleBackslashes(command).replaceAll('\\\\', '\\'))).toBe(run(command));
+  });
+
+  it("a child's variables lead to its own tree, however they and the checkout are spelled", () => {
+    const [checkout, root] = ['repo', 'tree'].map((name) => path.resolve('/projects', name));
+    const respelled = process.platform === 'win32' ? checkout.toUpperCase() : checkout.replace('/repo', '//repo');
+    pretend('win32');
+    const host = { Path: path.join(checkout, 'bin'), PYTHONPATH: path.join(checkout, 'src').replace(checkout, respelled) };
+    expect(commandEnvironment(host, { place: { checkout, root, temp: path.resolve('/temp') }, port: 1 })).toMatchObject({
+      Path: [root, checkout].map((folder) => path.join(folder, 'bin')).join(path.delimiter), PYTHONPATH: path.join(root, 'src'),
+    });
   });
 
   function busyOnce(meanwhile = () => {}) {
