@@ -4,6 +4,7 @@ import { unansweredCalls } from '../agent/history';
 import { onDisk, toRaw, toText } from '../git/git';
 import { overlay } from '../git/overlay';
 import type { Snapshot } from '../git/snapshots';
+import { folded } from '../git/spelling';
 import { type Change, diff, filesOf } from '../git/trees';
 import { LEAD, type LeadEdit } from '../protocol/events';
 import { messageOf, Problem } from '../protocol/problem';
@@ -81,9 +82,14 @@ function wordsInFlight(state: RunState): Set<string> {
 /** Leaves out files that only came into or went out of git's view, as when an ignore rule changed: undoing those would delete or overwrite them. */
 function reallyMade(root: string, changes: Change[], since: number): Change[] {
   const moved = new Set(changes.map(({ before, after }) => !after && before?.id));
+  // Where the disk ignores case, a file that was renamed only in case is still found by its old name.
+  const lacking = (side: 'before' | 'after') => new Set(changes.flatMap((change) => (change[side] ? [] : folded(change.raw))));
+  const [added, deleted] = [lacking('before'), lacking('after')];
   return changes.filter(({ raw, before, after }) => {
-    if (before && after) return true;
+    if ((before && after) || (after ? deleted : added).has(folded(raw))) return true;
     const stats = ifPresent(() => fs.lstatSync(onDisk(root, raw)));
-    return after ? moved.has(after.id) || (stats?.birthtimeMs || stats?.ctimeMs || 0) >= since : !stats || stats.isDirectory();
+    const made = stats?.birthtimeMs || stats?.ctimeMs || 0;
+    // Some disks keep whole seconds only.
+    return after ? moved.has(after.id) || made >= (made % 1000 ? since : since - (since % 1000)) : !stats || stats.isDirectory();
   });
 }

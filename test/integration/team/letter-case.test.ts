@@ -7,7 +7,7 @@ import { CheckoutWriter } from '../../../extension/git/write';
 import { caselessDisk } from '../../support/caseless';
 import { numbered } from '../../support/project';
 import { bash, edit, task, write } from '../../support/scripted-model';
-import { fanOut, newProject } from '../../support/team';
+import { fanOut, newProject, newTeam } from '../../support/team';
 
 const disk = await caselessDisk();
 afterAll(() => disk?.remove());
@@ -68,6 +68,16 @@ describe.skipIf(!disk)('on a disk that ignores case', () => {
     const project = newProject({ 'notes.txt': numbered(9) });
     await fanOut(project, one(edit('notes.txt', 'line 8', 'child'), () => (rename(project.root, 'notes.txt', 'Notes.txt'), 'Done.')));
     expect(project.files()).toEqual({ 'Notes.txt': numbered(9, { 8: 'child' }) });
+  });
+
+  it("the lead's own rename and new file are undone", async () => {
+    const files = { 'readme.md': 'same', 'notes.txt': 'old' };
+    const project = newProject(files);
+    const team = await newTeam(project, { lead: [bash(`${mv('readme.md', 'README.md')} && ${mv('notes.txt', 'Notes.txt')} && printf new | tee Notes.txt made`), 'Done.'] });
+    await team.say('Go.');
+    expect(project.files()).toEqual({ 'README.md': 'same', 'Notes.txt': 'new', made: 'new' });
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual(files);
   });
 
   it('what a file tool writes under another spelling lands', async () => {
