@@ -10,7 +10,7 @@ export interface Edit {
   after?: { mode?: string; id: string };
 }
 
-type Entries = Map<string, { mode: string; id: string }>;
+export type Entries = Map<string, { mode: string; id: string }>;
 
 const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
 
@@ -73,7 +73,7 @@ export function parse(body: Buffer | undefined, idLength: number): Entries {
 }
 
 /** Git orders entries by their bytes, as if a folder's name ended in a slash. */
-function serialise(entries: Entries): Buffer {
+export function serialise(entries: Entries): Buffer {
   const rows = [...entries].map(([name, { mode, id }]) => ({ key: mode === FOLDER ? `${name}/` : name, text: `${mode} ${name}\0${Buffer.from(id, 'hex').toString('latin1')}` }));
   return Buffer.from(rows.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ text }) => text).join(''), 'latin1');
 }

@@ -3,6 +3,7 @@ import type { FileChange } from '../protocol/jobs';
 import { type RawPath, toText } from './git';
 import { overlay } from './overlay';
 import type { Shadow } from './shadow';
+import { splice } from './splice';
 
 export interface Entry {
   mode: string;
@@ -51,6 +52,11 @@ export const filesOf = (changes: Change[]): FileChange[] => changes.map(({ file 
 export async function merge(shadow: Shadow, base: string, current: string, incoming: string): Promise<Merge> {
   if (base === current || current === incoming) return { tree: incoming, conflicts: [] };
   if (base === incoming) return { tree: current, conflicts: [] };
+  const spliced = await splice(shadow, base, current, incoming);
+  return spliced ? { tree: spliced, conflicts: [] } : mergeInGit(shadow, base, current, incoming);
+}
+
+export async function mergeInGit(shadow: Shadow, base: string, current: string, incoming: string): Promise<Merge> {
   // Git 2.38 cannot be told the merge base, so both sides get it as their parent.
   const parent = shadow.commit(base, undefined, 'Base');
   const sides = [shadow.commit(current, parent, 'Current'), shadow.commit(incoming, parent, 'Incoming')];
