@@ -11,6 +11,7 @@ import { messageOf, Problem } from '../protocol/problem';
 import { agentOf, type RunState } from '../protocol/state';
 import { listText } from '../protocol/wording';
 import { ifPresent } from '../store/files';
+import { sensitiveQuestion } from './sensitive';
 import type { Team } from './team';
 
 const snapshotFor = ({ destination }: Team, path?: string) => destination.snapshot(path ? { include: [toRaw(path)] } : undefined);
@@ -40,8 +41,11 @@ export async function recoverEdit(team: Team): Promise<void> {
   try {
     const after = await snapshotFor(team, edit.path);
     if (after.branch !== edit.branch) throw new Problem('refused', `It was made on ${edit.branch}, and the checkout is now on ${after.branch}.`);
-    const paths = (await record(team, edit, after, true)).map(({ file }) => file.path);
+    const changes = await record(team, edit, after, true);
+    const paths = changes.map(({ file }) => file.path);
     if (paths.length) ledger.notice('warning', `An edit of the lead's was cut short. All changes to ${listText(paths)} since it began now count as the lead's. Some may be yours, so undo asks before it takes them back.`);
+    const unvetted = !edit.path && sensitiveQuestion(team, '', changes.flatMap(({ before, file }) => (before ? [] : file.path)));
+    if (unvetted) ledger.notice('warning', `Unless you made them, check or undo these new files, which take effect outside the sandbox and were never approved:\n${unvetted.detail}`);
   } catch (error) {
     if (signal.aborted || team.haltFor(error)) throw error;
     ledger.notice('warning', `An edit of the lead's was cut short, and cannot be undone. ${messageOf(error)}`);

@@ -91,9 +91,9 @@ describe('after kill -9', () => {
 });
 
 describe("a command of the lead's that kill -9 cut short", () => {
-  async function crashed() {
+  async function crashed(first = '') {
     const project = newProject({ named: numbered(9), mine: 'old\n' });
-    const model = await newModel({ lead: [bash('sed -i s/line.2/lead/ named; touch made; sleep 2.9872'), 'Done.'] });
+    const model = await newModel({ lead: [bash(`${first}sed -i s/line.2/lead/ named; touch made; sleep 2.9872`), 'Done.'] });
     await killed(project, model, () => project.has('made'), ['--yes', '--mode', 'auto']);
     return { project, model };
   }
@@ -119,6 +119,12 @@ describe("a command of the lead's that kill -9 cut short", () => {
     expect([code, project.status()]).toEqual([0, []]);
     execSync(/git --git-dir.*/.exec(stderr)[0], { cwd: project.root });
     expect(project.files()).toEqual(files);
+  });
+
+  it('has the sensitive files that it created named', async () => {
+    const { project, model } = await crashed('mkdir .vscode; touch .vscode/tasks.json; ');
+    const team = await (await newTeam(project, model)).do({ type: 'resume' });
+    expect(team.notices()).toMatch(/outside the sandbox and were never approved:\n\.vscode\/tasks\.json$/m);
   });
 
   it('is given nothing of another branch', async () => {
