@@ -2,6 +2,7 @@
 import type { Catalogue } from '../extension/protocol/catalogue';
 import type { Command } from '../extension/protocol/commands';
 import { LEAD } from '../extension/protocol/events';
+import { fillIn } from '../extension/protocol/excerpts';
 import type { Spec } from '../extension/protocol/jobs';
 import { type FromPanel, needsUser, type PanelRequest, type PastRun, type Setup, type Tab, ToPanel, type Trouble } from '../extension/protocol/panel';
 import { type Part, putTogether } from '../extension/protocol/parts';
@@ -16,6 +17,7 @@ const editor = acquireVsCodeApi();
 const saved = editor.getState();
 
 class Panel {
+  /** Its transcripts have holes and its drafts lag, except where a component has declared its interest. */
   run = $state(emptyState());
   /** Counts the whole states received, so that views of the last one can be dropped. */
   generation = $state(0);
@@ -62,13 +64,16 @@ export function draftOf(box: string): { text: string } {
   };
 }
 
+/** A message that gets no reply. */
+export const tell = (message: FromPanel): void => editor.postMessage(message);
+
 const replies: Record<number, (accepted: boolean) => void> = {};
 let lastRequest = 0;
 
 /** A request that the user did not make, and which therefore leaves the last failure on show. */
 export function look(request: PanelRequest): Promise<boolean> {
   const id = ++lastRequest;
-  editor.postMessage({ type: 'request', id, request: $state.snapshot(request) });
+  tell({ type: 'request', id, request: $state.snapshot(request) });
   return new Promise((resolve) => (replies[id] = resolve));
 }
 
@@ -108,6 +113,8 @@ function receive(message: ToPanel): void {
     case 'events':
       for (const event of message.events) apply(panel.run, event);
       return;
+    case 'excerpt':
+      return fillIn(panel.run, message.excerpt);
     case 'setup':
       panel.setup = message.setup;
       return;
@@ -141,5 +148,5 @@ export function connect(): void {
     const message = ToPanel.safeParse(data);
     if (message.success) receive(message.data);
   });
-  editor.postMessage({ type: 'ready' });
+  tell({ type: 'ready' });
 }

@@ -1,23 +1,24 @@
 import type { RunEvent } from '../protocol/events';
-import type { ToPanel } from '../protocol/panel';
+import { excerptsOf, tailOf } from '../protocol/excerpts';
+import type { Following, ToPanel } from '../protocol/panel';
 import { takeApart } from '../protocol/parts';
 import type { RunState } from '../protocol/state';
 import { paced } from '../system/pace';
+import { UnsentDrafts } from './unsent-drafts';
 
-/** One frame. The page could not show more batches than that, and longer ones only delay it. */
+/** The least time between batches: one frame. The page could not show more than that, and a longer time only delays it. */
 const BATCH_MS = 16;
-
-type Delta = Extract<RunEvent, { type: 'delta' }>;
 
 /**
  * Keeps one page in step with a state that changes in place. Each event reaches the page exactly
- * once: inside a whole state or in a batch. `deliver` must serialise its message before it returns.
+ * once: inside a whole state or in a batch. Streamed text is the exception, and goes only when the page
+ * follows its agent. `deliver` must serialise its message before it returns.
  */
 export class Feed {
   /** `silent` until a page has loaded; `state` while the next message is a whole state, which will include any event. */
   private next: 'silent' | 'state' | RunEvent[] = 'silent';
-  /** Each agent's last event in the batch, if that is a delta and can take more text. */
-  private readonly growing = new Map<string, Delta>();
+  private drafts = new UnsentDrafts();
+  private flushedAt = -Infinity;
   private timer?: NodeJS.Timeout;
   /** Present while a long run is on its way, which is sent between turns of the event loop. Whatever follows it waits here. */
   private outbox?: ToPanel[];
@@ -33,6 +34,7 @@ export class Feed {
   /** A page has loaded. */
   start(): void {
     this.outbox?.splice(0);
+    this.drafts = new UnsentDrafts();
     this.next = 'state';
     this.flush();
   }
@@ -43,21 +45,30 @@ export class Feed {
     this.schedule();
   }
 
+  /** `event` has just been applied to the state. */
   push(event: RunEvent): void {
     if (typeof this.next === 'string') return;
-    this.schedule();
-    if (event.type !== 'delta') {
-      if ('agent' in event) this.growing.delete(event.agent);
-      this.next.push(event);
-      return;
+    if (event.type === 'delta') this.drafts.add(event);
+    else this.next.push(event);
+    if ('agent' in event) {
+      const draft = this.state().agents[event.agent]?.draft;
+      if (!draft?.text && !draft?.reasoning) this.drafts.forget(event.agent);
     }
-    const last = this.growing.get(event.agent);
-    if (last?.kind === event.kind) last.text += event.text;
-    else {
-      const copy = { ...event };
-      this.growing.set(event.agent, copy);
-      this.next.push(copy);
-    }
+    if (this.next.length || this.drafts.hasDue) this.schedule();
+  }
+
+  follow(following: Following): void {
+    this.drafts.follow(following, Date.now());
+    if (this.drafts.hasDue) this.schedule();
+  }
+
+  /** Sends messages that the page lacks, after the events that it needs to place them. */
+  fetch(id: string, from: number, to: number): void {
+    const { agents } = this.state();
+    const agent = Object.hasOwn(agents, id) ? agents[id] : undefined;
+    if (!agent || this.next === 'silent') return;
+    this.flush();
+    this.post(...excerptsOf(agent, from, to).map((excerpt) => ({ type: 'excerpt', excerpt }) as const));
   }
 
   flush(): void {
@@ -65,16 +76,20 @@ export class Feed {
     this.stop();
     if (next === 'silent') return;
     this.next = [];
+    this.flushedAt = performance.now();
     if (next === 'state') {
-      const { parts, rest } = takeApart(this.state());
-      this.post(...parts.map((part) => ({ type: 'part', part }) as const), { type: 'state', state: rest });
-    } else if (next.length) this.post({ type: 'events', events: next });
+      this.drafts.forgetAll();
+      const { parts, rest } = takeApart(this.state(), tailOf);
+      return this.post(...parts.map((part) => ({ type: 'part', part }) as const), { type: 'state', state: rest });
+    }
+    // Text goes last, as any event that cleared a draft came before what is left of it.
+    const events = [...next, ...this.drafts.take()];
+    if (events.length) this.post({ type: 'events', events });
   }
 
   stop(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.growing.clear();
     this.next = 'silent';
   }
 
@@ -87,6 +102,6 @@ export class Feed {
   }
 
   private schedule(): void {
-    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    this.timer ??= setTimeout(() => this.flush(), Math.max(0, this.flushedAt + BATCH_MS - performance.now()));
   }
 }

@@ -105,6 +105,8 @@ export class Panel implements vscode.Disposable {
       const { data: message } = FromPanel.safeParse(data);
       if (!message) return this.log.warn('Ignored a malformed message from the panel.');
       if (message.type === 'request') return this.answer(page, message.id, message.request);
+      if (message.type === 'follow') return page.feed.follow(message.following);
+      if (message.type === 'fetch') return page.feed.fetch(message.agent, message.from, message.to);
       page.feed.start();
       page.loaded = true;
       page.feed.post(...this.wanted[kind].splice(0));

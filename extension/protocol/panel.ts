@@ -4,6 +4,7 @@ import type { Card } from './cards';
 import type { Catalogue } from './catalogue';
 import { Command } from './commands';
 import type { Mode, RunEvent } from './events';
+import type { Excerpt } from './excerpts';
 import type { Part } from './parts';
 import type { Job, RunState } from './state';
 
@@ -77,10 +78,18 @@ export const PanelRequest = z.discriminatedUnion('type', [
 ]);
 export type PanelRequest = z.infer<typeof PanelRequest>;
 
+/** The agents whose streamed text is on screen: word by word, or only its whole sentences. */
+export const Following = z.object({ words: z.array(z.string()), sentences: z.array(z.string()) });
+export type Following = z.infer<typeof Following>;
+
 export const FromPanel = z.discriminatedUnion('type', [
   /** The page has loaded and holds no state. */
   kind('ready', {}),
   kind('request', { id: z.int(), request: PanelRequest }),
+  /** Replaces the last one. A page that has just loaded follows nobody. */
+  kind('follow', { following: Following }),
+  /** Asks for an agent's messages from index `from` up to `to`. */
+  kind('fetch', { agent: z.string(), from: z.int().min(0), to: z.int().min(0) }),
 ]);
 export type FromPanel = z.infer<typeof FromPanel>;
 
@@ -91,8 +100,9 @@ export const ToPanel = z.discriminatedUnion('type', [
   kind('part', { part: z.custom<Part>(isObject) }),
   /** Completed by the parts since the last `state`. */
   kind('state', { state: z.custom<RunState>(isObject) }),
-  /** Everything since the last `state` or `events`. */
+  /** Everything since the last `state` or `events`, except streamed text that the page does not follow. */
   kind('events', { events: z.array(z.custom<RunEvent>(isObject)) }),
+  kind('excerpt', { excerpt: z.custom<Excerpt>(isObject) }),
   kind('setup', { setup: Setup }),
   kind('runs', { runs: z.array(PastRun) }),
   kind('catalogue', { catalogue: z.custom<Catalogue>(isObject).optional() }),

@@ -1,4 +1,5 @@
 // Measures the panel in the real editor, on a run of 1,000 jobs and 10,000 messages while 32 children stream.
+// Four more stream and call a tool each second, so that the views which show no streamed text have events to show too.
 // Usage: npm run package && FANOUT_CODE_SERVER=… node test/bench/panel.mjs
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
@@ -11,6 +12,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { eventually, startEditor } from '../editor/rig.mjs';
 
 const [JOBS, MESSAGES, CHILDREN, WORDS_A_SECOND, WATCH_MS] = [1000, 10_000, 32, 20, 4000];
+const STEPPERS = 4;
 const TABS = ['Board', 'Sessions', 'Timeline', 'Lead'];
 const PROSE = 'The **parser** in `src/parser.ts:40` reads one token ahead, so the change stays local.\n\n- It keeps the grammar.\n- It adds one test.\n';
 
@@ -39,15 +41,24 @@ function* history() {
 
 let streaming = 0;
 const model = createServer(async (request, response) => {
-  const said = JSON.stringify((await json(request)).messages);
+  const { messages } = await json(request);
+  const said = JSON.stringify(messages);
   const send = (delta, finish_reason) => response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
+  const call = (name, input) => send({ tool_calls: [{ index: 0, id: `live${messages.length}`, type: 'function', function: { name, arguments: JSON.stringify(input) } }] }, 'tool_calls');
+  const stream = async (count) => {
+    for (const words = PROSE.split(/(?<= )/); !response.destroyed && count-- > 0; await delay(1000 / WORDS_A_SECOND)) send({ content: words[words.push(words.shift()) - 1] });
+  };
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   if (said.includes('Stream for ever')) {
     streaming += 1;
-    for (const words = PROSE.split(/(?<= )/); !response.destroyed; await delay(1000 / WORDS_A_SECOND)) send({ content: words[words.push(words.shift()) - 1] });
+    await stream(Infinity);
+  } else if (said.includes('Step for ever')) {
+    await stream(WORDS_A_SECOND);
+    call('read_file', { path: 'README.md', offset: messages.length, limit: 1 });
   } else if (said.includes('Fan out now')) {
-    const subagents = Array.from({ length: CHILDREN }, (_, index) => ({ label: `live-${index}`, prompt: 'Stream for ever.', readOnly: true }));
-    send({ tool_calls: [{ index: 0, id: 'live', type: 'function', function: { name: 'task', arguments: JSON.stringify({ subagents }) } }] }, 'tool_calls');
+    const children = (count, name, prompt) => Array.from({ length: count }, (_, index) => ({ label: `${name}-${index}`, prompt, seat: 'builder', readOnly: true }));
+    // The steppers come early enough to be on the first page of every view.
+    call('task', { subagents: children(CHILDREN, 'live', 'Stream for ever.').toSpliced(1, 0, ...children(STEPPERS, 'step', 'Step for ever.')) });
   } else send({ content: 'Ready.' }, 'stop');
   response.end('data: [DONE]\n\n');
 });
@@ -81,19 +92,20 @@ const watch = (panel) => panel.locator('body').evaluate(async (body, ms) => {
     if (data.type !== 'events') return;
     seen.bytes += JSON.stringify(data).length;
     seen.events += data.events.length;
-    view.requestAnimationFrame(() => setTimeout(() => seen.delays.push(Date.now() - data.events[0].at)));
+    const oldest = Math.min(...data.events.map(({ at }) => at));
+    view.requestAnimationFrame(() => setTimeout(() => seen.delays.push(Date.now() - oldest)));
   };
   view.addEventListener('message', listen);
   await new Promise((resolve) => setTimeout(resolve, ms));
   view.removeEventListener('message', listen);
   const at = (share) => seen.delays.sort((a, b) => a - b)[Math.floor((seen.delays.length - 1) * share)];
-  return { 'to screen, median ms': at(0.5), p95: at(0.95), max: at(1), 'bytes an event': Math.round(seen.bytes / seen.events), 'kB a second': Math.round(seen.bytes / ms) };
+  return { batches: seen.delays.length, 'to screen, median ms': at(0.5), p95: at(0.95), max: at(1), 'bytes an event': Math.round(seen.bytes / seen.events), 'kB a second': Number((seen.bytes / ms).toFixed(1)) };
 }, WATCH_MS);
 
 const editor = await startEditor({ model: false });
 try {
-  const settings = { model: 'openai-compatible/any', baseUrl: `http://127.0.0.1:${model.address().port}/v1`, team: 'auto', maxSubagents: CHILDREN, maxConcurrent: CHILDREN };
-  const window = await editor.open({ files: { 'README.md': '' }, settings: Object.fromEntries(Object.entries(settings).map(([name, value]) => [`fanout.${name}`, value])) });
+  const settings = { model: 'openai-compatible/any', baseUrl: `http://127.0.0.1:${model.address().port}/v1`, team: 'auto', maxSubagents: CHILDREN + STEPPERS, maxConcurrent: CHILDREN + STEPPERS };
+  const window = await editor.open({ files: { 'README.md': PROSE.repeat(100) }, settings: Object.fromEntries(Object.entries(settings).map(([name, value]) => [`fanout.${name}`, value])) });
   const { page, panel } = window;
   await window.command('Team: Message the Lead');
   await window.message('hello');

@@ -3,14 +3,18 @@
   import { agentOf, type Job } from '../../extension/protocol/state';
   import { listText } from '../../extension/protocol/wording';
   import Note from '../controls/Note.svelte';
+  import { followDraft, needMessages } from '../interest.svelte';
   import { panel } from '../panel.svelte';
-  import { answerGist, editedFiles, latestWords } from './glance';
+  import { answerGist, editedFiles, lastReplyAt, latestWords } from './glance';
 
   const { job }: { job: Job } = $props();
   const agent = $derived(agentOf(panel.run, job.id));
   const running = $derived(job.status.is === 'running');
   const words = $derived((running ? latestWords : answerGist)(agent, job.attemptFrom));
   const edited = $derived(running ? editedFiles(agent, job.attemptFrom) : []);
+
+  followDraft(() => (running ? job.id : undefined), 'sentences');
+  needMessages(() => agent, () => (running ? job.attemptFrom : lastReplyAt(agent, job.attemptFrom)));
 </script>
 
 <!-- One line while it changes, so that the cards below stay where they are. -->

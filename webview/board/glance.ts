@@ -1,5 +1,5 @@
 // What a card tells of its child's conversation.
-import { callsOf } from '../../extension/protocol/messages';
+import { callsOf, type Message } from '../../extension/protocol/messages';
 import type { Agent } from '../../extension/protocol/state';
 import { oneLine } from '../../extension/protocol/wording';
 import { stringArguments } from '../transcript/entries';
@@ -18,15 +18,16 @@ function tailOf(text: string): string {
   return (text.slice(0, cut).split('```').length % 2 ? '' : '```\n') + text.slice(cut);
 }
 
-/** The last reply, from message `from` on, that has any text. */
-function lastReply({ messages }: Agent, from: number): string {
-  for (let index = messages.length - 1; index >= from; index--) {
-    const message = messages[index];
-    const text = message?.role === 'assistant' ? message.parts.map((part) => (part.type === 'text' ? part.text : '')).join('') : '';
-    if (text.trim()) return text;
-  }
-  return '';
+const saidIn = (message?: Message): string => (message?.role === 'assistant' ? message.parts.map((part) => (part.type === 'text' ? part.text : '')).join('') : '');
+
+/** The index of the last reply that has any text, or of a later hole that may be one. Never less than `from`. */
+export function lastReplyAt({ messages }: Agent, from: number): number {
+  let index = messages.length - 1;
+  while (index > from && messages[index] && !saidIn(messages[index]).trim()) index -= 1;
+  return Math.max(index, from);
 }
+
+const lastReply = (agent: Agent, from: number): string => saidIn(agent.messages[lastReplyAt(agent, from)]);
 
 /** The last whole sentence that an agent has said. A card that followed every word could not be read. */
 export const latestWords = (agent: Agent, from: number): string | undefined =>
@@ -39,7 +40,7 @@ export const answerGist = (agent: Agent, from: number): string => oneLine(senten
 export function editedFiles({ messages }: Agent, from: number): string[] {
   const asked = new Map<string, string | undefined>();
   const edited: string[] = [];
-  for (const message of messages.slice(from)) {
+  for (const message of messages.slice(from).filter(Boolean)) {
     if (message.role === 'assistant') for (const call of callsOf(message)) asked.set(call.id, call.name === 'write_file' || call.name === 'edit_file' ? stringArguments(call).path : undefined);
     const path = message.role === 'tool' && !message.failed && asked.get(message.call);
     if (path) edited.push(path);

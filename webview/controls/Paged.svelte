@@ -5,16 +5,16 @@
 
   interface Props { items: T[]; key: (item: T) => string; size?: number; row: Snippet<[T]> }
 
-  const STEP = 4;
+  const STEP = 3;
 
   const { items, key, size = 32, row }: Props = $props();
   let pages = $state(1);
-  let shown = $state(STEP);
+  let shown = $state(1);
   const left = $derived(items.length - pages * size);
   const growing = $derived(shown < Math.min(items.length, pages * size));
 
   $effect(() => {
-    const next = shown + STEP;
+    const next = Math.min(shown + STEP, pages * size);
     if (growing) return inOwnFrame(() => (shown = next));
   });
 </script>

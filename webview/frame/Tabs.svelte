@@ -2,6 +2,7 @@
   import { Tab, waitingWork } from '../../extension/protocol/panel';
   import { progressOf } from '../../extension/protocol/wording';
   import Icon from '../controls/Icon.svelte';
+  import Later from '../controls/Later.svelte';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
 
@@ -24,10 +25,15 @@
     <button id="tab-{tab}" role="tab" aria-selected={selected} aria-controls="view" tabindex={selected ? 0 : -1} onclick={() => (panel.tab = tab)} {onkeydown}>
       {#if tab === 'runs'}<span class="icon" title={titles[tab]}><Icon icon="history" /></span>{/if}
       <span class={[tab === 'runs' && 'wide']}>{titles[tab]}</span>
-      {#if tab === 'board' && needing}
-        <span class="count urgent">{needing}<span class="spoken"> waiting for you</span></span>
-      {:else if tab === 'board' && progress}
-        <span class="count">{progress.ended}/{progress.total}<span class="spoken"> done</span></span>
+      {#if tab === 'board'}
+        <!-- Counting reads every job. -->
+        <Later>
+          {#if needing}
+            <span class="count urgent">{needing}<span class="spoken"> waiting for you</span></span>
+          {:else if progress}
+            <span class="count">{progress.ended}/{progress.total}<span class="spoken"> done</span></span>
+          {/if}
+        </Later>
       {/if}
     </button>
   {/each}

@@ -1,20 +1,24 @@
 <!-- @component One agent's conversation. Only its tail is rendered until the reader asks for more. -->
 <script lang="ts">
   import { LEAD } from '../../extension/protocol/events';
+  import { stepStart } from '../../extension/protocol/excerpts';
   import type { Agent } from '../../extension/protocol/state';
   import { activityText, oneLine } from '../../extension/protocol/wording';
   import { now } from '../clock';
   import Fold from '../controls/Fold.svelte';
-  import { type Look, working } from '../controls/look';
+  import { inOwnFrame } from '../controls/frames';
+  import { type Look, spinner } from '../controls/look';
   import Note from '../controls/Note.svelte';
+  import { followDraft, needMessages } from '../interest.svelte';
   import { panel } from '../panel.svelte';
-  import { entriesOf, tailStart } from './entries';
+  import { entriesOf } from './entries';
   import Markdown from './Markdown.svelte';
   import Said from './Said.svelte';
   import Streaming from './Streaming.svelte';
   import ToolCall from './ToolCall.svelte';
 
   const PAGE = 30;
+  const STEP = 10;
   const levels: Record<string, Look> = { info: { icon: 'info', tone: 'muted' }, warning: { icon: 'warning', tone: 'warn' }, error: { icon: 'error', tone: 'bad' } };
 
   const { agent }: { agent: Agent } = $props();
@@ -22,16 +26,29 @@
   let pinned = $state<number>();
   /** A forked child's first messages are its parent's. */
   const own = $derived(panel.run.jobs[agent.id]?.ownFrom ?? 0);
-  const start = $derived(Math.max(own, pinned ?? tailStart(agent.messages, PAGE)));
+  const start = $derived(Math.max(own, stepStart(agent.messages, pinned ?? agent.messages.length - PAGE)));
   const entries = $derived(entriesOf(agent.messages, agent.id === LEAD ? panel.run.notices : [], start));
+
+  /** The first page fills in over a few frames, so that none is long. What comes later shows at once. */
+  let shown = $state(STEP);
+  const filling = $derived(shown < entries.length);
+
+  $effect(() => {
+    const next = filling ? shown + STEP : Infinity;
+    if (shown < next) return inOwnFrame(() => (shown = next));
+  });
+
+  followDraft(() => agent.id, 'words');
+  // A page ahead, so that going back shows it at once.
+  needMessages(() => agent, () => Math.max(own, start - PAGE));
 </script>
 
 {#if start > own}
-  <button class="link small" onclick={() => (pinned = tailStart(agent.messages, agent.messages.length - start + PAGE))}>Show earlier ({start - own})</button>
+  <button class="link small" onclick={() => (pinned = start - PAGE)}>Show earlier ({start - own})</button>
 {:else if own}
   <Note icon="repo-forked" tone="muted" text="It began with its parent's conversation." />
 {/if}
-{#each entries as entry (entry.key)}
+{#each entries.slice(0, shown) as entry (entry.key)}
   {#if entry.is === 'notice'}
     <Note icon="info" {...levels[entry.notice.level]} text={entry.notice.text} />
   {:else if entry.is === 'user'}
@@ -49,7 +66,7 @@
 {#if agent.draft.reasoning}<Fold label="Reasoning"><p class="text muted small">{agent.draft.reasoning}</p></Fold>{/if}
 {#if agent.draft.text}<Streaming agent={agent.id} text={agent.draft.text} />{/if}
 <!-- A child's activity is on its card, which follows its transcript. -->
-{#if agent.activity && agent.id === LEAD && agent.activity.is !== 'asking'}<Note {...working} text={activityText(agent.activity, now())} />{/if}
+{#if agent.activity && agent.id === LEAD && agent.activity.is !== 'asking'}<Note {...spinner} text={activityText(agent.activity, now())} />{/if}
 {#each agent.inbox as message, index (index)}
   {#if message.from === 'user'}<Note icon="mail" tone="muted" text="Queued: {oneLine(message.typed ?? message.text, 200)}" />
   {:else if message.from === 'peer'}<Note icon="mail" tone="muted" text="Unread, from {message.sender}: {oneLine(message.typed ?? message.text, 200)}" />{/if}

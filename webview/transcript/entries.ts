@@ -9,13 +9,6 @@ export type Entry = { key: string } & (
   | { is: 'cut'; finish: 'length' | 'refusal' }
 );
 
-/** Where the last `count` messages begin, moved back so that no result is parted from its call. */
-export function tailStart(messages: Message[], count: number): number {
-  let start = Math.max(0, messages.length - count);
-  while (start > 0 && messages[start]?.role === 'tool') start -= 1;
-  return start;
-}
-
 /** The transcript from message `start` on, with each result joined to its call and each notice in its place. */
 export function entriesOf(messages: Message[], notices: Notice[], start: number): Entry[] {
   const entries: Entry[] = [];

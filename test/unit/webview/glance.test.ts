@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import type { Message } from '../../../extension/protocol/messages';
 import { type Agent, newAgent } from '../../../extension/protocol/state';
-import { answerGist, editedFiles, latestWords } from '../../../webview/board/glance';
+import { answerGist, editedFiles, lastReplyAt, latestWords } from '../../../webview/board/glance';
 
 const said = (text: string): Message => ({ role: 'assistant', finish: 'stop', parts: [{ type: 'text', text }] });
 const agentWith = (messages: Message[], text = ''): Agent => ({ ...newAgent('a'), messages, draft: { text, reasoning: '' } });
@@ -24,6 +24,11 @@ it.each([
 it('a card shows how an answer begins, and nothing from before the attempt', () => {
   const agent = agentWith([said('Looking.'), said('# Report\n\nThere are **two** callers.\n\n- `a.js`')]);
   expect([answerGist(agent, 0), answerGist(agent, 2), latestWords(agent, 2)]).toEqual(['There are two callers. a.js', '', undefined]);
+});
+
+it('a card looks for a reply no further back than the first message that the page lacks', () => {
+  const messages = Object.assign([said('Old.')], { 3: used('edit_file', 'a')[0], 4: used('edit_file', 'a')[1] });
+  expect([lastReplyAt(agentWith(messages), 0), answerGist(agentWith(messages), 0), editedFiles(agentWith(messages), 0)]).toEqual([2, '', ['a']]);
 });
 
 it('a card lists each file that was edited once, latest first', () => {

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { stepStart } from '../../../extension/protocol/excerpts';
 import type { Message } from '../../../extension/protocol/messages';
 import { readDraft } from '../../../webview/composer/draft';
-import { entriesOf, tailStart } from '../../../webview/transcript/entries';
+import { entriesOf } from '../../../webview/transcript/entries';
 import { cutter, renderMarkdown } from '../../../webview/transcript/markdown';
 
 describe('Markdown', () => {
@@ -53,7 +54,7 @@ describe('a transcript', () => {
   });
 
   it('has a tail that never starts between a call and its result', () => {
-    expect(shown(tailStart(messages, 2))).toEqual(['at 1', 'result a', 'result b', 'text', 'cut', 'at 5']);
+    expect(shown(stepStart(messages, messages.length - 2))).toEqual(['at 1', 'result a', 'result b', 'text', 'cut', 'at 5']);
   });
 });
 
