@@ -94,7 +94,9 @@ export function startUnconfined(launch: Launch): Running {
   const { pid } = child;
   let killing: Promise<void> | undefined;
   const killGroup = (): void => {
-    if (pid !== undefined && process.platform !== 'win32') sendKill(-pid);
+    // Windows has no groups. Should taskkill have failed there, the command at least is ended.
+    if (process.platform === 'win32') child.kill();
+    else if (pid !== undefined) sendKill(-pid);
   };
   child.once('exit', killGroup);
   return {

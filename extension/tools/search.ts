@@ -79,7 +79,8 @@ async function locateTarget(place: Place, path = '.'): Promise<Located> {
 /** A pattern may start from the searched folder, from the root, or from the top of the disk. Without a slash it matches at any depth. */
 function globMatcher(pattern: string, place: Place, target: Located): (name: string) => boolean {
   requireSimpleGlob(pattern);
-  const top = [place.root, place.checkout].map((folder) => `${folder.split(sep).join('/')}/`).find((folder) => pattern.startsWith(folder));
+  const plain = (text: string) => (sep === '/' ? text : text.replaceAll(sep, '/').toLowerCase());
+  const top = [place.root, place.checkout].map((folder) => `${folder}/`).find((folder) => plain(pattern.slice(0, folder.length)) === plain(folder));
   const glob = pattern.slice(top?.length).replace(/\/$/, '/**') || '**';
   const matches = picomatch(glob, { dot: true, basename: top === undefined && !glob.includes('/') });
   const folder = target.name === '.' ? '' : `${target.name}/`;

@@ -12,6 +12,7 @@ import { replaceFile } from '../../../extension/store/files';
 import { isLocked, tryLock } from '../../../extension/store/lock';
 import { spawnable } from '../../../extension/system/programs';
 import { commandEnvironment } from '../../../extension/tools/environment';
+import { startUnconfined } from '../../../extension/tools/processes';
 import { withoutDoubleBackslashes } from '../../../extension/tools/programs';
 import { newProject } from '../../support/team';
 
@@ -29,6 +30,14 @@ describe('on Windows', () => {
     for (const file of Object.keys(project.files())) fs.chmodSync(project.path(file), 0o755);
     vi.stubEnv('PATH', ['.', project.path('first'), project.path('second')].join(path.delimiter));
     expect(['git.exe', 'npx', 'rg', './tool'].map((name) => spawnable(name, 'win32'))).toEqual([project.path('second/git.exe'), project.path('first/npx.cmd'), undefined, './tool']);
+  });
+
+  it('a command ends when it is killed, even if taskkill fails', async () => {
+    pretend('win32');
+    vi.stubEnv('PATH', '');
+    const running = startUnconfined({ argv: [process.execPath, '-e', 'setTimeout(() => {}, 60000)'], cwd: os.tmpdir(), environment: {}, onOutput: () => undefined });
+    running.kill();
+    expect(await running.ended).not.toBe(0);
   });
 
   it('a command means the same after its backslashes have been halved', () => {
