@@ -28,17 +28,20 @@ export class Pool {
     this.folder = path.join(stateFolder, 'pool');
   }
 
-  /** Resets worktrees ahead of need, starting before `tree` is known. A failure is left for `lease` to meet and report. */
+  /** Resets worktrees ahead of need, and fills new ones even before `tree` is known. A failure is left for `lease` to meet and report. */
   warm(count: number, tree: Promise<string>, signal: AbortSignal): void {
     const wanted = AbortSignal.any([signal, this.cooling.signal]);
     setMaxListeners(0, wanted);
     const likely = this.slots().length < count ? this.shadow.checkout.likelyTree() : undefined;
     const known = tree.catch(() => undefined);
     while (this.warmed.length < count) {
-      this.warmed.push(ownTurn().then(async () => {
+      this.warmed.push((likely ?? known).then(async (first) => {
+        await ownTurn();
         const worktree = this.takeFree();
-        await worktree.prepare(await likely, wanted).catch(() => undefined);
-        await known.then((found) => (found ? worktree.reset(found, wanted) : undefined)).catch(() => undefined);
+        for (const next of worktree.isNew ? [first, known] : [known]) {
+          const found = await next;
+          if (found) await worktree.reset(found, wanted).catch(() => undefined);
+        }
         return worktree;
       }).catch(() => undefined));
     }
@@ -67,10 +70,11 @@ export class Pool {
     return undefined;
   }
 
-  /** Gives back a worktree whose work is saved. */
-  release(worktree: Worktree): void {
+  /** Gives back a worktree whose work is saved. `written`, if it is known, is all that was touched there. */
+  release(worktree: Worktree, written?: string[]): void {
     try {
       worktree.setOwner(undefined);
+      if (written) worktree.vouch(written);
     } finally {
       this.unlock(worktree.slot);
     }

@@ -70,10 +70,8 @@ export class Worktree {
     fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
   }
 
-  /** Does most of a reset before its tree is known: goes back to what it held last time, or if it is new, takes the `likely` tree. */
-  async prepare(likely: string | undefined, signal: AbortSignal): Promise<void> {
-    const tree = readText(path.join(this.slot, 'holds')) ?? likely;
-    if (tree) await this.checkOut(tree, signal);
+  get isNew(): boolean {
+    return !fs.existsSync(this.root);
   }
 
   /** Makes it hold `tree` and nothing else. A slot that cannot be reset is rebuilt. */
@@ -91,7 +89,7 @@ export class Worktree {
 
   private async checkOut(tree: string, signal?: AbortSignal): Promise<void> {
     const { pristine } = this;
-    const used = !pristine && fs.existsSync(this.root);
+    const used = !pristine && !this.isNew;
     if (used) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
@@ -107,14 +105,23 @@ export class Worktree {
 
   /** Ends the time in which it is known to be untouched. */
   private setHead(commit: string): void {
-    const head = path.join(this.gitFolder, 'HEAD');
     const { pristine } = this;
     this.pristine = undefined;
-    setMarker(head, `${commit}\n`);
-    if (!pristine) return;
-    // At every look git rereads the files that are as new as the index. None has been touched, so it can be dated now, by the disk's clock.
-    const { atime, mtime } = fs.statSync(head);
-    fs.utimesSync(path.join(this.gitFolder, 'index'), atime, mtime);
+    setMarker(path.join(this.gitFolder, 'HEAD'), `${commit}\n`);
+    if (pristine) this.vouch([]);
+  }
+
+  /**
+   * Tells git that only the `written` paths have been touched since the reset. At every look it rereads the files that
+   * are as new as its index, so the index is dated now, by the disk's clock, and those paths long ago.
+   */
+  vouch(written: string[]): void {
+    if (this.record.used) return;
+    for (const file of written) ifPresent(() => fs.lutimesSync(path.join(this.root, file), 0, 0));
+    const clock = path.join(this.slot, 'clock');
+    setMarker(clock, '');
+    const { mtime } = fs.statSync(clock);
+    ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), mtime, mtime));
   }
 
   private async forgetCommands(): Promise<void> {

@@ -88,7 +88,7 @@ export class Bench {
     await this.gitWork.drained();
     if (spare) pool.release(spare);
     if (worktree && this.changed) pool.abandon(worktree);
-    else if (worktree) pool.release(worktree);
+    else if (worktree) pool.release(worktree, this.accounted ? [...this.written] : undefined);
   }
 
   private async holding(): Promise<Holding> {

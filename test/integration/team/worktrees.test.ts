@@ -177,6 +177,12 @@ describe('the pool', () => {
     expect(project.read('f')).toBe('new');
   });
 
+  it("takes back a file tool's edit that kept the size of a file", async () => {
+    const project = newProject({ f: 'old' });
+    await fanOut(project, one(write('f', 'one'), write('f', 'two'), () => sleep(1100, read('f'))), { argument: '-n 1 go', settings: { landing: 'review' } });
+    expect(await seen(project, 'cat f')).toBe('old');
+  });
+
   it('rebuilds a damaged worktree, and serves a fresh clone at the same path', async () => {
     const project = newProject({ f: 'first\n' });
     await seen(project, 'true');
