@@ -6,7 +6,7 @@ import { type ClientApp, type ClientConnection, type ClientContext, type Initial
 import * as z from 'zod';
 import { messageOf, Problem } from '../protocol/problem';
 import { durationText, oneLine } from '../protocol/wording';
-import { unlessAborted } from '../tools/mcp/abort';
+import { unlessAborted } from '../system/abort';
 import type { Running } from '../tools/processes';
 import { startsAgain } from '../tools/restart';
 import { launch, type Site } from './launch';

@@ -83,9 +83,10 @@ export class ActiveSession {
       buffers: this.buffers,
       printed: (text) => this.log.error(text),
       lost: ({ message }) => {
+        const next = isWorking(this.state) && !this.current?.demo ? ' What was done is kept: run "Team: Resume Run" to carry on.' : '';
         this.engine = undefined;
         void this.leave();
-        showTrouble({ message, step: 'showLog' });
+        showTrouble({ message: message + next, step: 'showLog' });
       },
     });
     return this.engine.open({ ...editorHost(folder, this.context), ...demo });

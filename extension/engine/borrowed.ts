@@ -1,15 +1,16 @@
 import type { Model, StreamListener } from '../models/model';
 import { httpModel } from '../models/providers';
 import type { Answer, Send } from '../models/transport';
+import { unlessAborted } from '../system/abort';
 import type { Host } from '../team/host';
-import { unlessAborted } from '../team/interruptions';
 import { type EditorSide, type Facts, type LentModel, type Link, tell } from './link';
 
-/** What the engine uses of the editor: settings, unsaved documents, models, and the network with the editor's proxy and certificates. */
+/** What the engine uses of the editor: settings and variables, unsaved documents, models, and the network with the editor's proxy and certificates. */
 export class Borrowed {
   private readonly listeners = new Map<number, StreamListener>();
   private readonly unused = new FinalizationRegistry<number>((model) => tell(this.editor.forget, model));
   private exchanges = 0;
+  private unsaved = new Map<string, Uint8Array>();
 
   constructor(private readonly editor: Link<EditorSide>) {}
 
@@ -17,15 +18,29 @@ export class Borrowed {
     const { editor } = this;
     return {
       ...facts,
-      settings: () => editor.settings(session),
+      settings: async () => {
+        const [layers, environment] = await Promise.all([editor.settings(session), editor.environment()]);
+        for (const name of Object.keys(process.env)) if (!Object.hasOwn(environment, name)) delete process.env[name];
+        Object.assign(process.env, environment);
+        return layers;
+      },
       ripgrep: () => editor.ripgrep(session),
       models: async (settings) => (await editor.models(session, settings)) ?? [],
       model: async (settings) => {
         const chosen = await editor.model(session, settings);
         return 'model' in chosen ? this.model(chosen) : httpModel({ ...chosen, send: this.send });
       },
-      buffers: { unsaved: editor.unsaved, replace: editor.replace, editedSince: editor.editedSince },
+      buffers: {
+        unsaved: async () => (this.unsaved = await this.orOnceGone(editor.unsaved(), this.unsaved)),
+        editedSince: (time) => this.orOnceGone(editor.editedSince(time), []),
+        replace: editor.replace,
+      },
     };
+  }
+
+  /** When the editor has gone, snapshots must still be taken to wind the run up. */
+  private orOnceGone<T>(answer: Promise<T>, last: T): Promise<T> {
+    return answer.catch((error: Error) => (this.editor.$closed ? last : Promise.reject(error)));
   }
 
   heard(exchange: number, kind?: 'text' | 'reasoning', text = ''): void {
@@ -39,14 +54,16 @@ export class Borrowed {
     const { url, method, redirect, headers } = request;
     const body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
     const fetching = { url, init: { method, redirect, headers: [...headers], body } };
-    const { init, hasBody, next, close } = await this.exchange((exchange) => this.editor.fetch(exchange, fetching), signal ?? request.signal);
+    const { status, hasBody, next, close, ...head } = await this.exchange((exchange) => this.editor.fetch(exchange, fetching), signal ?? request.signal);
     if (!hasBody) close();
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
       const chunk = await next();
       if (chunk) controller.enqueue(chunk);
       else controller.close();
     };
-    return new Response(hasBody ? new ReadableStream({ pull, cancel: close }) : null, init);
+    const response = new Response(hasBody ? new ReadableStream({ pull, cancel: close }) : null, head);
+    // Servers send statuses that the constructor refuses.
+    return Object.defineProperties(response, { status: { value: status }, ok: { value: status >= 200 && status < 300 } });
   }
 
   private readonly send: Send = (request, signal) => this.exchange((exchange) => this.editor.send(exchange, request), signal);

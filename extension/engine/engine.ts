@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { inspect } from 'node:util';
 import type { Buffers } from '../protocol/buffers';
 import { Problem } from '../protocol/problem';
 import { Lender } from './lender';
@@ -9,7 +10,7 @@ export interface EngineOptions {
   /** The path of the built `engine.js`. */
   script: string;
   buffers: Buffers;
-  /** What the process prints, which is only ever a bug's trace. */
+  /** Gets the traces of bugs, on either side. */
   printed: (text: string) => void;
   /** It ended unasked. Its sessions refuse everything from then on. */
   lost: (problem: Problem) => void;
@@ -29,16 +30,16 @@ export class Engine {
   private closing = false;
 
   constructor({ script, buffers, printed, lost }: EngineOptions) {
-    // A desktop editor's program is Electron, and its `execArgv` may hold a debugger's port.
+    // A desktop editor's program is Electron, and its own `execArgv` may hold a debugger's port.
     const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
     // In a session of its own, it is scheduled apart from the editor, and outlives a signal to the editor's group for long enough to save work.
-    this.child = fork(script, { env, execArgv: [], detached: process.platform !== 'win32', serialization: 'advanced', stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+    this.child = fork(script, { env, execArgv: ['--unhandled-rejections=warn'], detached: process.platform !== 'win32', serialization: 'advanced', stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
     this.child.stderr?.setEncoding('utf8').on('data', printed);
-    this.remote = link(this.child, this.side(buffers));
+    this.remote = link(this.child, this.side(buffers, printed));
     this.ended = new Promise<string>((resolve) => {
       this.child.on('error', ({ message }) => resolve(message)).on('exit', (status, signal) => resolve(signal ?? `status ${status}`));
     }).then((cause) => {
-      const problem = new Problem('failed', `Fanout's engine ended unexpectedly (${cause}). What was done is kept: run "Team: Resume Run" to carry on.`);
+      const problem = new Problem('failed', `Fanout's engine ended unexpectedly (${cause}).`);
       this.remote.$close(problem);
       this.lender.close();
       if (!this.closing) lost(problem);
@@ -69,18 +70,28 @@ export class Engine {
     if (!this.remote.$closed) throw error;
   }
 
-  private side(buffers: Buffers): EditorSide {
+  private side(buffers: Buffers, printed: EngineOptions['printed']): EditorSide {
     const { sessions, lender } = this;
     const hostOf = (session: number): EditorHost => {
       const found = sessions.get(session);
       if (!found) throw new Problem('failed', 'This run is no longer open.');
       return found.host;
     };
+    // Nobody waits for an answer to these, so a failure would go unseen.
+    const update = (session: number, change: (mirror: Mirror) => void) => {
+      try {
+        const found = sessions.get(session);
+        if (found) change(found.mirror);
+      } catch (error) {
+        printed(inspect(error));
+      }
+    };
     return {
-      event: (session, event) => sessions.get(session)?.mirror.apply(event),
-      part: (session, part) => sessions.get(session)?.mirror.add(part),
-      reset: (session, rest) => sessions.get(session)?.mirror.reset(rest),
+      event: (session, event) => update(session, (mirror) => mirror.apply(event)),
+      part: (session, part) => update(session, (mirror) => mirror.add(part)),
+      reset: (session, rest) => update(session, (mirror) => mirror.reset(rest)),
       settings: (session) => hostOf(session).settings(),
+      environment: () => ({ ...process.env }),
       ripgrep: (session) => hostOf(session).ripgrep(),
       models: (session, settings) => hostOf(session).models?.(settings),
       model: (session, settings) => hostOf(session).model(settings).then((chosen) => ('complete' in chosen ? lender.lend(chosen) : chosen)),

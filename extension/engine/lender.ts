@@ -44,10 +44,10 @@ export class Lender {
 
   async fetch(exchange: number, { url, init }: Fetching): Promise<Fetched> {
     const begun = this.begin(exchange);
-    const { status, statusText, headers, body } = await fetch(url, { ...init, signal: begun.controller.signal });
+    const { status, headers, body } = await fetch(url, { ...init, signal: begun.controller.signal });
     const reader = body?.getReader();
     begun.next = async () => (await reader?.read())?.value as Uint8Array | undefined;
-    return { init: { status, statusText, headers: [...headers] }, hasBody: !!body };
+    return { status, headers: [...headers], hasBody: !!body };
   }
 
   /** An exchange lasts until its answer has been read to the end, or it is cancelled. */

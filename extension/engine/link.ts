@@ -36,7 +36,8 @@ export interface Fetching {
 }
 
 export interface Fetched {
-  init: Pick<Response, 'status' | 'statusText'> & { headers: [string, string][] };
+  status: number;
+  headers: [string, string][];
   hasBody: boolean;
 }
 
@@ -58,6 +59,8 @@ export interface EditorSide extends Buffers {
   reset(session: number, rest: RunState): void;
 
   settings(session: number): ReturnType<Host['settings']>;
+  /** Other extensions change it while the engine runs. */
+  environment(): NodeJS.ProcessEnv;
   ripgrep(session: number): Promise<string>;
   models(session: number, settings: Settings): Promise<string[]> | undefined;
   model(session: number, settings: Settings): Promise<LentModel | HttpChoice>;

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Buffers } from '../protocol/buffers';
+import { messageOf } from '../protocol/problem';
 import { ifPresent, readText, replaceFile } from '../store/files';
 import { whenFree } from '../system/busy';
 import { pause } from '../system/pace';
@@ -11,6 +12,9 @@ import type { Change, Entry } from './trees';
 
 const LINK = '120000';
 const EXECUTABLE = '100755';
+
+/** A write that could be neither finished nor taken back. */
+export class TornWrite extends Error {}
 
 /** Writes changes into the user's checkout, or the worktree at `root`, each file only if it still holds what was merged. */
 export class CheckoutWriter {
@@ -59,7 +63,15 @@ export class CheckoutWriter {
       complete = true;
       return undefined;
     } finally {
-      if (!complete) for (const change of written.toReversed()) await this.swap({ ...change, before: change.after, after: change.before });
+      if (!complete) await this.rollBack(written);
+    }
+  }
+
+  private async rollBack(written: Change[]): Promise<void> {
+    try {
+      for (const change of written.toReversed()) await this.swap({ ...change, before: change.after, after: change.before });
+    } catch (error) {
+      throw new TornWrite(messageOf(error));
     }
   }
 

@@ -2,8 +2,9 @@ import { LEAD } from '../protocol/events';
 import { tokensOf } from '../protocol/messages';
 import { agentOf, type Job, type RunState, type Turn } from '../protocol/state';
 import { countText, plural, usageText } from '../protocol/wording';
+import { unlessAborted } from '../system/abort';
 import type { Approvals } from './approvals';
-import { Halt, unlessAborted } from './interruptions';
+import { Halt } from './interruptions';
 import type { Ledger } from './ledger';
 
 export interface Spend {

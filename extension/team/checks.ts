@@ -2,10 +2,10 @@ import { LEAD } from '../protocol/events';
 import type { FileChange } from '../protocol/jobs';
 import type { Answer, Ask } from '../protocol/questions';
 import { durationText } from '../protocol/wording';
+import { unlessAborted } from '../system/abort';
 import { clip } from '../tools/bounds';
 import type { Place } from '../tools/place';
 import { type CommandRequest, type CommandResult, Shell } from '../tools/shell';
-import { unlessAborted } from './interruptions';
 import type { Team } from './team';
 import { worktreePlace } from './workplace';
 

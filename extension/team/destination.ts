@@ -5,10 +5,11 @@ import type { Snapshot, SnapshotOptions } from '../git/snapshots';
 import { overlay } from '../git/overlay';
 import { caseRenames, ignoresCase } from '../git/spelling';
 import { type Change, diff, merge } from '../git/trees';
-import { CheckoutWriter } from '../git/write';
+import { CheckoutWriter, TornWrite } from '../git/write';
 import type { Landing } from '../protocol/jobs';
 import { listText } from '../protocol/wording';
 import { ownTurn } from '../system/pace';
+import { Halt } from './interruptions';
 import type { Team } from './team';
 import { installersFor } from './workplace';
 
@@ -160,16 +161,25 @@ export class Destination {
 
   private async finish(changes: Change[], again: boolean): Promise<RawPath | undefined> {
     const { ledger, repository } = this.team;
-    let done = false;
-    try {
-      ledger.flush();
-      const stale = await new CheckoutWriter(repository.shadow, changes, repository.buffers).write({ again });
-      done = stale === undefined;
-      return stale;
-    } finally {
+    const end = (done: boolean) => {
       ledger.emit({ type: 'write.ended', done });
       repository.markWriter(undefined);
+    };
+    let stale;
+    try {
+      ledger.flush();
+      stale = await new CheckoutWriter(repository.shadow, changes, repository.buffers).write({ again });
+    } catch (error) {
+      if (error instanceof TornWrite && !again) {
+        // It stays open, for `recover`.
+        this.team.halt(new Halt('paused', `A landing was cut short (${error.message}). Resume the run to finish it.`));
+        this.team.signal.throwIfAborted();
+      }
+      end(false);
+      throw error;
     }
+    end(stale === undefined);
+    return stale;
   }
 
   private async commit({ agent, after, files }: Arrival, changes: Change[]): Promise<void> {

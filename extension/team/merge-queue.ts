@@ -6,9 +6,10 @@ import type { Verdict, Work } from '../protocol/jobs';
 import { messageOf } from '../protocol/problem';
 import type { Job } from '../protocol/state';
 import { listText } from '../protocol/wording';
+import { unlessAborted } from '../system/abort';
 import { ownTurn } from '../system/pace';
 import type { Current } from './destination';
-import { Scope, unlessAborted } from './interruptions';
+import { Scope } from './interruptions';
 import { sensitiveQuestion } from './sensitive';
 import type { Team } from './team';
 

@@ -3,10 +3,10 @@ import type { Model } from '../models/model';
 import { LEAD } from '../protocol/events';
 import type { Answer, Ask } from '../protocol/questions';
 import type { Settings } from '../protocol/settings';
+import { unlessAborted } from '../system/abort';
 import { McpHub } from '../tools/mcp/hub';
 import { Budget } from './budget';
 import { Gateway } from './gateway';
-import { unlessAborted } from './interruptions';
 import { Kit, ModelChoice } from './kit';
 import type { Team } from './team';
 

@@ -9,9 +9,9 @@ import type { Ending, Footing } from '../agent/harness';
 import type { Outside } from '../agent/seats';
 import { Problem } from '../protocol/problem';
 import type { Ask } from '../protocol/questions';
+import { unlessAborted } from '../system/abort';
 import { findSandbox, type Sandbox } from '../tools/sandbox';
 import { notOnTeams } from './founding';
-import { unlessAborted } from './interruptions';
 import type { Post } from './tools/gated';
 
 export async function runOutside(post: Post, footing: Footing, outside: Outside): Promise<Ending> {

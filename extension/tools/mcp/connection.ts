@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { Client, ProtocolErrorCode, SdkError, SdkErrorCode, SdkHttpError, SSEClientTransport, StreamableHTTPClientTransport, UnsupportedProtocolVersionError } from '@modelcontextprotocol/client';
 import type { CallToolResult, Tool as Listed, Transport } from '@modelcontextprotocol/client';
 import { errorCode, messageOf, Problem } from '../../protocol/problem';
+import { unlessAborted } from '../../system/abort';
 import { clipLine } from '../bounds';
-import { unlessAborted } from './abort';
 import type { ServerSpec } from './definition';
 import { stdioTransport } from './stdio';
 

@@ -124,7 +124,7 @@ describe('a fan-out', () => {
     const [claim, ...others] = readdirSync(suite.editor.home, { recursive: true }).flatMap((path) => /runs.[^/]+.lock.(\d+)-/.exec(path)?.[1] ?? []);
     assert.deepEqual(others, []);
     process.kill(Number(claim), 'SIGKILL');
-    await window.toast('ended unexpectedly').waitFor();
+    await window.toast(/ended unexpectedly.*Resume Run/).waitFor();
     killed.open();
     await window.command('Team: Resume Run');
     await eventually(() => assert.equal(window.read('slow.txt'), 'slow\n'));

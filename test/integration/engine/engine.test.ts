@@ -5,10 +5,11 @@ import { Engine } from '../../../extension/engine/engine';
 import { Problem } from '../../../extension/protocol/problem';
 import { ENGINE, noBuffers } from '../../support/engine';
 import { listening } from '../../support/mcp';
+import { numbered } from '../../support/project';
 import { bash, brokenOff, call, edit, gate, httpError, silence, task, write } from '../../support/scripted-model';
 import { eventually, isRunning, newProject, newTeam } from '../../support/team';
 
-afterEach(() => vi.restoreAllMocks());
+afterEach(() => void vi.restoreAllMocks().unstubAllEnvs());
 
 async function inEngine(project, scripts, { buffers = noBuffers, host = {}, ...options } = {}) {
   const [printed, losses] = [[], []];
@@ -76,6 +77,15 @@ it('mirrors a long transcript whole when its run is opened', async () => {
   expect(there.state.agents.lead.messages).toEqual(here.state.agents.lead.messages);
 });
 
+it("gives commands the editor's variables as they are at each message", async () => {
+  vi.stubEnv('SET_EARLY', 'early');
+  const team = await inEngine(newProject(), { lead: [bash('echo "[$SET_EARLY|$SET_LATE]"'), 'Done.'] });
+  await team.session.root();
+  vi.stubEnv('SET_EARLY', undefined).stubEnv('SET_LATE', 'late');
+  await team.say('Look.');
+  expect(team.model.report()).toContain('[|late]');
+});
+
 describe('an unsaved document', () => {
   it('is merged with, and landed in', async () => {
     const project = newProject({ 'f.txt': 'one\n2\n3\n4\nfive\n' });
@@ -110,6 +120,13 @@ describe("the network, which is the editor's", () => {
     await team.say('Look.');
     expect(team.model.of('lead')[1].results).toEqual([expect.stringContaining('first half, second half'), expect.stringContaining('other side closed')]);
     expect(fetched.mock.calls.map(([url]) => new URL(url).pathname).sort()).toEqual(['/cut', '/new', '/old']);
+  });
+
+  it('passes on answers with an unusual status line', async () => {
+    const origin = await serve(({ url, socket }) => socket.end(`HTTP/1.1 ${url === '/odd' ? '999 Denied' : '200 成功'}\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\nhello`));
+    const team = await inEngine(newProject(), asking(['fine', 'odd'].map((page) => call('web_fetch', { url: `${origin}/${page}` }))), { answer: () => 'yes' });
+    await team.say('Look.');
+    expect(team.model.of('lead')[1].results).toEqual([expect.stringContaining('hello'), expect.stringContaining('HTTP 999')]);
   });
 
   it('drops a page that is still arriving when it is stopped', async () => {
@@ -153,6 +170,33 @@ describe('the end of the engine', () => {
     await resumes(project, team);
   });
 
+  it('leaves a landing that the editor walked out of to be finished, so that undo takes back all of it', async () => {
+    const [names, saved, typed] = [['a', 'b', 'c'], numbered(9), numbered(9, { 1: 'typed' })];
+    const project = newProject(Object.fromEntries(names.map((name) => [name, saved])));
+    const documents = new Map(['b', 'c'].map((name) => [project.path(name), Buffer.from(typed)]));
+    const buffers = { ...noBuffers, unsaved: async () => documents, replace: async (file, _, next) => !!documents.set(file, Buffer.from(next)) };
+    const leaving = { ...buffers, replace: (file, ...rest) => (file.endsWith('c') ? new Promise(() => team.engine.child.disconnect()) : buffers.replace(file, ...rest)) };
+    const team = await inEngine(project, { lead: [task(['a']), 'Done.'], a: [names.map((name) => edit(name, 'line 8', 'child')), 'Done.'] }, { buffers: leaving });
+    await Promise.all([once(team.engine.child, 'exit'), team.start()]);
+
+    const next = await (await inEngine(project, team.model, { buffers })).do({ type: 'resume' });
+    expect(next.state.landings.map(({ files }) => files.map((file) => file.path))).toEqual([names]);
+    await next.do({ type: 'undo' });
+    expect([project.read('a'), ...[...documents.values()].map(String)]).toEqual([saved, typed, typed]);
+  });
+
+  it("records what the lead's command did by then, and nothing that the user does later", async () => {
+    const project = newProject({ mine: 'old' });
+    const team = await inEngine(project, { lead: [bash(`touch made; ${marker}`), 'Done.'] });
+    await team.session.send({ type: 'say', text: 'Go.' });
+    await eventually(() => project.has('made'));
+    team.engine.child.disconnect();
+    await once(team.engine.child, 'exit');
+    project.write({ mine: 'typed the next day' });
+    const next = await (await inEngine(project, team.model)).do({ type: 'resume' });
+    expect(next.state.landings.map(({ files }) => files.map((file) => file.path))).toEqual([['made']]);
+  });
+
   it('is reported when it was not asked for, and loses no work', async () => {
     const project = newProject();
     const team = await inEngine(project, { lead: [task(['a']), 'Done.'], a: [write('a.txt', 'kept'), (request) => (request.try === 1 ? silence : 'Done.')] });
@@ -160,7 +204,7 @@ describe('the end of the engine', () => {
     await eventually(() => team.model.of('a').length === 2);
     const waiting = team.session.idle();
     team.engine.child.kill('SIGKILL');
-    await expect(waiting).rejects.toThrow(/ended unexpectedly \(SIGKILL\).*Resume Run/);
+    await expect(waiting).rejects.toThrow(/ended unexpectedly \(SIGKILL\)/);
     expect(team.losses).toHaveLength(1);
     await eventually(() => team.model.of('a')[1].closed);
     await expect(team.session.status()).rejects.toThrow('no longer open');
