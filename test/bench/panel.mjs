@@ -1,6 +1,7 @@
 // Measures the panel in the real editor, on a run of 1,000 jobs and 10,000 messages while 32 children stream.
 // Four more stream and call a tool each second, so that the views which show no streamed text have events to show too.
-// Usage: npm run package && FANOUT_CODE_SERVER=… node test/bench/panel.mjs
+// Usage: npm run package && FANOUT_CODE_SERVER=… node test/bench/panel.mjs [--shared]
+// The panel has a process of its own, as in desktop VS Code. With --shared it is in that of the editor's page, as code-server has it.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { appendFileSync, readdirSync } from 'node:fs';
@@ -102,7 +103,7 @@ const watch = (panel) => panel.locator('body').evaluate(async (body, ms) => {
   return { batches: seen.delays.length, 'to screen, median ms': at(0.5), p95: at(0.95), max: at(1), 'bytes an event': Math.round(seen.bytes / seen.events), 'kB a second': Number((seen.bytes / ms).toFixed(1)) };
 }, WATCH_MS);
 
-const editor = await startEditor({ model: false });
+const editor = await startEditor({ model: false, apart: !process.argv.includes('--shared') });
 try {
   const settings = { model: 'openai-compatible/any', baseUrl: `http://127.0.0.1:${model.address().port}/v1`, team: 'auto', maxSubagents: CHILDREN + STEPPERS, maxConcurrent: CHILDREN + STEPPERS };
   const window = await editor.open({ files: { 'README.md': PROSE.repeat(100) }, settings: Object.fromEntries(Object.entries(settings).map(([name, value]) => [`fanout.${name}`, value])) });

@@ -71,12 +71,12 @@ export async function eventually(check) {
 // Playwright answers these by closing its browser and lets the process live on. Exiting also ends code-server.
 for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
 
-function launchBrowser() {
+function launchBrowser(apart) {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')]);
   const executablePath = process.env.FANOUT_CHROMIUM ?? onPath.find(existsSync);
   if (!executablePath) throw new Error('There is no chromium on PATH. Install it, or name one in FANOUT_CHROMIUM.');
-  const offline = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-  return chromium.launch({ executablePath, args: offline });
+  const offline = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--host-resolver-rules=MAP *.fanout.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  return chromium.launch({ executablePath, args: [...offline, ...(apart ? ['--enable-features=StrictOriginIsolation'] : [])] });
 }
 
 async function serveModel(script) {
@@ -88,8 +88,24 @@ async function serveModel(script) {
   return server;
 }
 
-/** Starts the editor. `vsix` is installed first; `trust` leaves workspace trust on; without `model`, VS Code offers none. */
-export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = false, model = true } = {}) {
+/** Runs in the editor's page. code-server serves webviews from its own origin. Desktop VS Code gives each another, and with it a process. */
+function serveWebviewsApart() {
+  const { document, location, MutationObserver } = globalThis;
+  if (globalThis.parent !== globalThis.window) return;
+  new MutationObserver((_, observer) => {
+    const data = document.getElementById('vscode-workbench-web-configuration')?.dataset;
+    if (!data) return;
+    observer.disconnect();
+    const settings = JSON.parse(data.settings);
+    data.settings = JSON.stringify({ ...settings, webviewEndpoint: `http://{{uuid}}.${location.hostname}:${location.port}${new URL(settings.webviewEndpoint, location.href).pathname}` });
+  }).observe(document, { childList: true, subtree: true });
+}
+
+/**
+ * Starts the editor. `vsix` is installed first; `trust` leaves workspace trust on; without `model`, VS Code offers none.
+ * `apart` puts webviews in a process of their own, at the price of turning content security policies off.
+ */
+export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = false, model = true, apart = false } = {}) {
   if (!codeServer) throw new Error('This needs code-server. Set FANOUT_CODE_SERVER to its install prefix: see docs/editor.md.');
   const folder = temporaryFolder();
   let script;
@@ -117,18 +133,19 @@ export async function startEditor({ vsix = join(root, 'fanout.vsix'), trust = fa
     let said = '';
     server.stdout.on('data', (chunk) => {
       const address = /listening on (http:\/\/127\.0\.0\.1:\d+)\//.exec((said += chunk));
-      if (address) resolve(address[1]);
+      if (address) resolve(apart ? address[1].replace('127.0.0.1', 'editor.fanout.localhost') : address[1]);
     });
     exited.then(() => reject(new Error(`code-server ended before it listened:\n${said}`)));
   });
-  const browser = await launchBrowser();
+  const browser = await launchBrowser(apart);
   let projects = 0;
 
   async function newPage(settings = {}, options = {}) {
     // A remote window takes machine settings from the second file only, once it knows their scope.
     const text = JSON.stringify({ ...quietSettings, ...settings });
     writeFiles(folder, { 'user/User/settings.json': text, 'user/Machine/settings.json': text });
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, bypassCSP: apart, ...options });
+    if (apart) await page.addInitScript(serveWebviewsApart);
     page.setDefaultTimeout(PATIENCE_MS);
     return page;
   }

@@ -1,6 +1,7 @@
 <!-- @component What the chosen tab shows. -->
 <script lang="ts">
   import { LEAD } from '../../extension/protocol/events';
+  import type { Tab } from '../../extension/protocol/panel';
   import { agentOf } from '../../extension/protocol/state';
   import Board from '../board/Board.svelte';
   import Scroller from '../controls/Scroller.svelte';
@@ -13,12 +14,13 @@
   import Spending from './Spending.svelte';
   import Welcome from './Welcome.svelte';
 
-  let tab = $state(panel.tab);
+  let tab = $state<Tab | undefined>(panel.tab);
 
-  // A click shares its task with the next frame, so a view made there would be laid out in that task too.
+  // A click shares its task with the next frame. Removing the old view and making the new one each take a task after that.
   $effect(() => {
-    const chosen = panel.tab;
-    const timer = setTimeout(() => (tab = chosen));
+    const next = tab ? undefined : panel.tab;
+    if (tab === panel.tab) return;
+    const timer = setTimeout(() => (tab = next));
     return () => clearTimeout(timer);
   });
 </script>
@@ -26,7 +28,7 @@
 {#key tab}
   {#if tab === 'sessions'}
     <Sessions />
-  {:else}
+  {:else if tab}
     <Scroller id="{panel.generation} {tab}" follow={tab === 'lead'} rejoin={tab === 'lead' ? panel.saidToLead : 0}>
       {#if tab === 'lead'}
         {#if !panel.run.turn}<Welcome text="Give the lead a brief. It plans, its children work side by side in git worktrees, and their changes land in your checkout." />{/if}

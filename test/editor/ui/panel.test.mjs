@@ -175,6 +175,25 @@ describe('the panel', () => {
     await eventually(async () => assert.ok(await isAtEnd()));
   });
 
+  it('goes back to the start of a long conversation that was opened from the past runs', async () => {
+    const steps = Array.from({ length: 12 }, (_, step) => [say(`Step ${step}.`), ...Array.from({ length: 10 }, (_, offset) => call('read_file', { path: 'README.md', limit: step * 10 + offset + 1 }))]);
+    const window = await open({ files, answers: script({ lead: [...steps, say('All read.')] }) });
+    const { panel } = window;
+    await window.command('Team: Message the Lead');
+    await window.message('read it all');
+    await panel.getByText('Answered in').waitFor();
+    await window.command('Team: New Run');
+    await window.button('Try the Demo').waitFor();
+    await window.tab('Runs');
+    await window.button('Open').click();
+    await panel.getByText('All read.').waitFor();
+    await eventually(async () => {
+      const earlier = panel.getByRole('button', { name: /^Show earlier/ });
+      if (await earlier.count()) await earlier.click();
+      assert.equal(await panel.getByText(/^Step \d+\.$/).count(), steps.length);
+    });
+  });
+
   it('carries plan mode through a question, a plan sent back, one dismissed, an approval and a checkpoint', async () => {
     const answers = overheard(script({ lead: [
       call('ask_user', { question: 'Which store?', options: ['SQLite', 'Files'] }),
