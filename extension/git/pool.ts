@@ -74,7 +74,8 @@ export class Pool {
   release(worktree: Worktree, written?: string[]): void {
     try {
       worktree.setOwner(undefined);
-      if (written) worktree.vouch(written);
+      // A lease that comes sooner dates the index anew before anything is written.
+      if (written) worktree.vouch(written, 1000);
     } finally {
       this.unlock(worktree.slot);
     }

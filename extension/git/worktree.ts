@@ -112,16 +112,16 @@ export class Worktree {
   }
 
   /**
-   * Tells git that only the `written` paths have been touched since the reset. At every look it rereads the files that
-   * are as new as its index, so the index is dated now, by the disk's clock, and those paths long ago.
+   * Tells git that only the `written` paths have been touched since the reset, and that none will be for `idleMs`. At every look
+   * it rereads the files that are as new as its index, so the index is dated then, by the disk's clock, and those paths long ago.
    */
-  vouch(written: string[]): void {
+  vouch(written: string[], idleMs = 0): void {
     if (this.record.used) return;
     for (const file of written) ifPresent(() => fs.lutimesSync(path.join(this.root, file), 0, 0));
     const clock = path.join(this.slot, 'clock');
     setMarker(clock, '');
-    const { mtime } = fs.statSync(clock);
-    ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), mtime, mtime));
+    const time = new Date(fs.statSync(clock).mtimeMs + idleMs);
+    ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), time, time));
   }
 
   private async forgetCommands(): Promise<void> {

@@ -177,6 +177,12 @@ describe('the pool', () => {
     expect(project.read('f')).toBe('new');
   });
 
+  it('saves such an edit in a worktree that a reader has just given back', async () => {
+    const project = newProject({ f: 'old' });
+    await fanOut(project, { lead: [task(['a', { label: 'b', dependsOn: ['a'] }]), 'Done.'], a: [read('f'), 'Done.'], b: [bash('printf new > f'), 'Done.'] }, { argument: '-n 1 go' });
+    expect(project.read('f')).toBe('new');
+  });
+
   it("takes back a file tool's edit that kept the size of a file", async () => {
     const project = newProject({ f: 'old' });
     await fanOut(project, one(write('f', 'one'), write('f', 'two'), () => sleep(1100, read('f'))), { argument: '-n 1 go', settings: { landing: 'review' } });
