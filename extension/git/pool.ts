@@ -74,8 +74,12 @@ export class Pool {
   release(worktree: Worktree, written?: string[]): void {
     try {
       worktree.setOwner(undefined);
-      // A lease that comes sooner dates the index anew before anything is written.
-      if (written) worktree.vouch(written, 1000);
+      try {
+        // A lease that comes sooner dates the index anew before anything is written.
+        if (written) worktree.vouch(written, 1000);
+      } catch {
+        // The next reset is slower, and no less right.
+      }
     } finally {
       this.unlock(worktree.slot);
     }
