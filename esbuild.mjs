@@ -27,8 +27,8 @@ const redisOnly = {
   },
 };
 
-const { outputFiles, metafile } = await build({
-  entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' },
+const bundle = (entryPoints) => build({
+  entryPoints,
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
@@ -49,6 +49,14 @@ const { outputFiles, metafile } = await build({
   logLevel: 'warning',
 });
 
+// The extension shares no chunk with the others, so it holds only what it uses of each module.
+const [editor, core] = await Promise.all([
+  bundle({ extension: 'extension/main.ts' }),
+  bundle({ engine: 'extension/engine/main.ts', cli: 'extension/cli/launch.ts', 'cli-main': 'extension/cli/main.ts' }),
+]);
+if (Object.keys(editor.metafile.inputs).some((file) => file.includes('zod/v4/classic'))) throw new Error('The extension imports a value from a module with schemas. Loading zod would hold up the extension host.');
+const outputFiles = [...editor.outputFiles, ...core.outputFiles];
+
 // esbuild splits only ES modules. CommonJS starts faster, and every extension host loads it.
 const chunks = path.resolve('dist/chunks');
 fs.mkdirSync(chunks, { recursive: true });
@@ -63,7 +71,7 @@ for (const file of outputFiles) {
 }
 
 // Minifying drops the notices that the bundled packages' licences ask to be passed on.
-const packages = new Set(Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+const packages = new Set(Object.keys({ ...editor.metafile.inputs, ...core.metafile.inputs }).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
 fs.writeFileSync('dist/THIRD-PARTY.md', [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
   const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file)).map((file) => fs.readFileSync(path.join(folder, file), 'utf8').trim());

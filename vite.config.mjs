@@ -1,8 +1,11 @@
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig } from 'vite';
 
+/** The panel needs only the types of what has a schema, and would start slower with zod. */
+const noZod = { name: 'no-zod', enforce: 'pre', resolveId(id, importer) { if (/^zod\b/.test(id)) this.error(`The panel imports a value from ${importer}, which has schemas.`); } };
+
 export default defineConfig({
-  plugins: [svelte({ configFile: false })],
+  plugins: [svelte({ configFile: false }), noZod],
   base: './',
   publicDir: false,
   logLevel: 'warn',

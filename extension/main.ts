@@ -3,28 +3,13 @@ import { Chip } from './editor/chip';
 import { BOARD_VIEW, commandIds, LAST_FOLDER, PARTICIPANT, TREE_SCHEME } from './editor/names';
 import { TreeFiles } from './editor/tree-files';
 import type { Workbench } from './editor/workbench';
-import { ownTurn } from './system/pace';
 
 let loaded: Promise<Workbench> | undefined;
-
-/** Loaded one at a time, as all at once would hold up every other extension. */
-const LAYERS = [
-  () => import('./protocol/messages'), () => import('./protocol/settings'), () => import('./protocol/events'), () => import('./protocol/panel'),
-  () => import('./models/transport'), () => import('./engine/engine'), () => import('./editor/workbench'),
-];
-
-async function load(): Promise<typeof import('./editor/workbench')> {
-  for (const layer of LAYERS) {
-    await layer();
-    await ownTurn();
-  }
-  return import('./editor/workbench');
-}
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Fanout', { log: true });
   const chip = new Chip();
-  const workbench = () => (loaded ??= load().then(({ Workbench }) => new Workbench(context, chip, log)));
+  const workbench = () => (loaded ??= import('./editor/workbench').then(({ Workbench }) => new Workbench(context, chip, log)));
 
   const board: vscode.WebviewViewProvider = { resolveWebviewView: async (view) => (await workbench()).panel.attachView(view) };
   const trees = new TreeFiles(async (tree, path) => (await (await workbench()).active.session()).readFile(tree, path));

@@ -1,6 +1,6 @@
 // What the host sends only while a component shows it. Both functions are for a component's script, and last as long as the component.
 import { missingUntil } from '../extension/protocol/excerpts';
-import type { Following } from '../extension/protocol/panel';
+import type { Following } from '../extension/protocol/from-panel';
 import type { Agent } from '../extension/protocol/state';
 import { tell } from './panel.svelte';
 

@@ -7,7 +7,6 @@ async function inOwnTask<T>(step: () => Promise<T>): Promise<T> {
   return step();
 }
 
-await inOwnTask(() => import('./no-eval'));
 const { mount } = await inOwnTask(() => import('svelte'));
 // The host answers while the rest is loaded.
 (await inOwnTask(() => import('./panel.svelte'))).connect();

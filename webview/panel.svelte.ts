@@ -1,13 +1,14 @@
 // The page's state, and its line to the extension host.
 import type { Catalogue } from '../extension/protocol/catalogue';
 import type { Command } from '../extension/protocol/commands';
-import { LEAD } from '../extension/protocol/events';
 import { fillIn } from '../extension/protocol/excerpts';
+import type { FromPanel, PanelRequest } from '../extension/protocol/from-panel';
 import type { Spec } from '../extension/protocol/jobs';
-import { type FromPanel, needsUser, type PanelRequest, type PastRun, type Setup, type Tab, ToPanel, type Trouble } from '../extension/protocol/panel';
+import { type PastRun, type Setup, type Tab, type ToPanel, type Trouble } from '../extension/protocol/panel';
 import { type Part, putTogether } from '../extension/protocol/parts';
 import { apply } from '../extension/protocol/reducer';
-import { emptyState, isLive } from '../extension/protocol/state';
+import { emptyState, LEAD } from '../extension/protocol/state';
+import { surveyor } from './survey.svelte';
 
 interface Saved { tab: Tab; drafts?: Record<string, string>; history?: string[] }
 
@@ -94,25 +95,27 @@ export function showSession(job: string): void {
 
 const parts: Part[] = [];
 
-/** Svelte makes a field reactive when it is first read. Doing that part by part spares the first view a long task. */
+/** Svelte makes a field reactive when it is first read, and the fold reads these of every job at each dispatch. Doing that part by part spares it a long task. */
 function observed({ jobs, ...rest }: Part): Part {
   const reactive = $state(jobs);
-  for (const job of reactive) void [isLive(job), needsUser(job), job.endedAt, job.dispatch, job.id, job.parent];
+  for (const job of reactive) void [job.parent, job.replacedBy, job.dispatch, job.spec.label];
   return { jobs: [...reactive], ...rest };
 }
 
 function receive(message: ToPanel): void {
   switch (message.type) {
     case 'part':
+      surveyor.part(message.part);
       parts.push(observed(message.part));
       return;
     case 'state':
+      surveyor.state(message.state);
       Object.assign(panel, { run: putTogether(parts.splice(0), message.state), selected: undefined, runs: undefined, edited: {}, editing: undefined });
       panel.generation += 1;
       return;
     case 'events':
       for (const event of message.events) apply(panel.run, event);
-      return;
+      return surveyor.events(message.events);
     case 'excerpt':
       return fillIn(panel.run, message.excerpt);
     case 'setup':
@@ -144,9 +147,6 @@ function receive(message: ToPanel): void {
 }
 
 export function connect(): void {
-  window.addEventListener('message', ({ data }) => {
-    const message = ToPanel.safeParse(data);
-    if (message.success) receive(message.data);
-  });
+  window.addEventListener('message', ({ data }: MessageEvent<ToPanel>) => receive(data));
   tell({ type: 'ready' });
 }

@@ -1,7 +1,8 @@
 import type { Ending } from '../agent/harness';
 import { afterReply } from '../agent/loop';
 import { prompt } from '../agent/prompts';
-import { callsOf, fromHost, type Message } from '../protocol/messages';
+import type { Message } from '../protocol/messages';
+import { callsOf, fromHost } from '../protocol/speech';
 import { isAddressed } from '../protocol/state';
 import type { OutsideHarness } from './harness';
 import { Visit } from './visit';

@@ -1,5 +1,6 @@
 import type { UsageUpdate } from '@agentclientprotocol/sdk';
-import { noUsage, type Usage } from '../protocol/messages';
+import type { Usage } from '../protocol/messages';
+import { noUsage } from '../protocol/usage';
 import type { OutsideHarness } from './harness';
 import type { Ended } from './link';
 

@@ -1,6 +1,7 @@
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { prompt } from '../agent/prompts';
-import { type AssistantMessage, type Call, callsOf, type Message } from '../protocol/messages';
+import type { AssistantMessage, Call, Message } from '../protocol/messages';
+import { callsOf } from '../protocol/speech';
 import { callText } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 import { RESULT_LIMIT } from '../tools/tool';

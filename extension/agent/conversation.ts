@@ -1,7 +1,8 @@
 import { ModelError, type ModelRequest } from '../models/model';
 import { estimateTokens } from '../models/tokens';
-import { type AssistantMessage, callsOf, fromHost, type Message, textOf } from '../protocol/messages';
+import type { AssistantMessage, Message } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
+import { callsOf, fromHost, textOf } from '../protocol/speech';
 import { clip } from '../tools/bounds';
 import { definitionOf } from './calls';
 import type { Harness } from './harness';

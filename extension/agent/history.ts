@@ -1,5 +1,6 @@
 // Reading a transcript.
-import { type Call, callsOf, fromHost, type Message, textOf } from '../protocol/messages';
+import type { Call, Message } from '../protocol/messages';
+import { callsOf, fromHost, textOf } from '../protocol/speech';
 import type { Agent } from '../protocol/state';
 import { prompt } from './prompts';
 

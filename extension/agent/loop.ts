@@ -1,4 +1,5 @@
-import { type AssistantMessage, callsOf, fromHost, type Message, textOf, type UserMessage } from '../protocol/messages';
+import type { AssistantMessage, Message, UserMessage } from '../protocol/messages';
+import { callsOf, fromHost, textOf } from '../protocol/speech';
 import { isAddressed } from '../protocol/state';
 import { ownTurn } from '../system/pace';
 import { runCalls } from './calls';

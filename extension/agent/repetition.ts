@@ -1,4 +1,5 @@
-import { type Call, callsOf, type Message } from '../protocol/messages';
+import type { Call, Message } from '../protocol/messages';
+import { callsOf } from '../protocol/speech';
 
 export const REPEATS_TO_WARN = 3;
 export const REPEATS_TO_ABORT = 5;

@@ -1,9 +1,8 @@
 import help from '../../media/help.md';
 import { version } from '../../package.json';
 import type { Command } from '../protocol/commands';
-import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
-import { atCheckpoint, hasSucceeded, type Job, jobOf } from '../protocol/state';
+import { atCheckpoint, hasSucceeded, type Job, jobOf, LEAD } from '../protocol/state';
 import { parseTeamArgument } from '../protocol/team-argument';
 import { createDemo } from '../team/demo';
 import { Session } from '../team/session';

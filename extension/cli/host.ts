@@ -1,6 +1,7 @@
 import os from 'node:os';
 import path from 'node:path';
-import { httpModel, parseModelName, providers } from '../models/providers';
+import { httpModel } from '../models/http-model';
+import { parseModelName, providers } from '../models/providers';
 import { Problem } from '../protocol/problem';
 import { stateHome } from '../store/home';
 import type { Host } from '../team/host';

@@ -1,8 +1,7 @@
 import { styleText } from 'node:util';
-import { currentJobs, isLive, type RunState } from '../protocol/state';
+import { currentJobs, isLive, LEAD, type RunState } from '../protocol/state';
+import { tokensOf } from '../protocol/usage';
 import { activityText, countText, durationText, oneLine, shorten, statusText } from '../protocol/wording';
-import { tokensOf } from '../protocol/messages';
-import { LEAD } from '../protocol/events';
 
 /** One line for the lead and for each child that is at work, to fit a terminal of this size. */
 export function liveLines(state: RunState, now: number, { columns, rows }: { columns: number; rows: number }): string[] {

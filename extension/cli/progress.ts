@@ -1,7 +1,7 @@
-import { isOpen } from '../protocol/cards';
-import { LEAD, type RunEvent } from '../protocol/events';
-import { callsOf, textOf } from '../protocol/messages';
-import { atCheckpoint, currentJobs, hasUnlandedWork, type Job, jobOf, nameOf, type RunState } from '../protocol/state';
+import { isOpen } from '../protocol/card-state';
+import type { RunEvent } from '../protocol/events';
+import { callsOf, textOf } from '../protocol/speech';
+import { atCheckpoint, currentJobs, hasUnlandedWork, type Job, jobOf, LEAD, nameOf, type RunState } from '../protocol/state';
 import { activityText, callText, changesText, durationText, listText, oneLine, placementText, plural, statusText, usageText } from '../protocol/wording';
 import { indent } from './terminal';
 

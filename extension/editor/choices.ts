@@ -1,9 +1,9 @@
 // The quick picks that choose how the team works.
 import * as vscode from 'vscode';
 import type { Session } from '../engine/mirror';
+import { PRESETS, TIERS } from '../protocol/catalogue';
 import { commandsFor, type ModeChoice, modeChoiceOf, modeChoices } from '../protocol/panel';
 import { Problem } from '../protocol/problem';
-import { PRESETS, Tier } from '../protocol/settings';
 import { oneLine } from '../protocol/wording';
 import { plainText } from './plain-text';
 import { answered } from './trouble';
@@ -21,7 +21,7 @@ export async function choosePreset(session: Session): Promise<void> {
   const { presets, settings } = await session.catalogue();
   const items = PRESETS.map((preset) => {
     const models = presets[preset];
-    const detail = models && plainText(Tier.options.map((tier) => `${tier}: ${models[tier].replace(/^[^/]*\//, '')}`).join(' · '));
+    const detail = models && plainText(TIERS.map((tier) => `${tier}: ${models[tier].replace(/^[^/]*\//, '')}`).join(' · '));
     return { label: preset, detail, description: preset === (session.state.preset ?? settings.preset) ? 'current' : undefined };
   });
   const placeHolder = settings.pinModel ? 'No preset has an effect while fanout.pinModel is on' : "The children's models, from the next dispatch on";

@@ -1,6 +1,7 @@
 import type { RunEvent } from '../protocol/events';
 import { excerptsOf, tailOf } from '../protocol/excerpts';
-import type { Following, ToPanel } from '../protocol/panel';
+import type { Following } from '../protocol/from-panel';
+import type { ToPanel } from '../protocol/panel';
 import { takeApart } from '../protocol/parts';
 import type { RunState } from '../protocol/state';
 import { paced } from '../system/pace';

@@ -3,10 +3,11 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { EditorHost } from '../engine/link';
+import type { HttpChoice } from '../models/http-model';
 import type { Model } from '../models/model';
-import { type HttpChoice, parseModelName, type ProviderName, providers } from '../models/providers';
+import { parseModelName, type ProviderName, providers } from '../models/providers';
 import { Problem } from '../protocol/problem';
-import { settingNames, type Settings } from '../protocol/settings';
+import type { Settings } from '../protocol/settings';
 import { stateHome } from '../store/home';
 import type { SettingsLayers } from '../team/host';
 import { lmId, lmModel } from './lm';
@@ -23,7 +24,7 @@ export function editorHost(folder: string, context: vscode.ExtensionContext): Ed
   return {
     folder,
     home: stateHome(process.env),
-    settings: () => settingsOf(folder),
+    settings: () => settingsOf(folder, context.extension.packageJSON as Manifest),
     model: (settings) => modelOf(settings, context.secrets),
     models: listedModels,
     media: context.asAbsolutePath('media'),
@@ -33,19 +34,22 @@ export function editorHost(folder: string, context: vscode.ExtensionContext): Ed
   };
 }
 
-function settingsOf(folder: string): SettingsLayers {
+interface Manifest { contributes: { configuration: { properties: object } } }
+
+function settingsOf(folder: string, { contributes }: Manifest): SettingsLayers {
+  const names = Object.keys(contributes.configuration.properties).map((key) => key.slice('fanout.'.length));
   // The whole section at once, as each `inspect` merges all of the editor's settings anew.
   const section = vscode.workspace.getConfiguration(undefined, vscode.Uri.file(folder)).inspect('fanout');
   return {
-    user: { source: 'your VS Code settings', values: valuesIn(section?.globalValue) },
-    workspace: { source: 'the workspace settings', values: { ...valuesIn(section?.workspaceValue), ...valuesIn(section?.workspaceFolderValue) } },
+    user: { source: 'your VS Code settings', values: valuesIn(names, section?.globalValue) },
+    workspace: { source: 'the workspace settings', values: { ...valuesIn(names, section?.workspaceValue), ...valuesIn(names, section?.workspaceFolderValue) } },
   };
 }
 
 /** The editor keeps a name such as `budget.usd` as one object inside another. */
-function valuesIn(section: unknown): Record<string, unknown> {
+function valuesIn(names: string[], section: unknown): Record<string, unknown> {
   const valueOf = (name: string) => name.split('.').reduce((found, key) => (found as Record<string, unknown> | undefined)?.[key], section);
-  return Object.fromEntries(settingNames.map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(names.map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined));
 }
 
 async function modelOf({ model, baseUrl }: Settings, secrets: vscode.SecretStorage): Promise<Model | HttpChoice> {

@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import type { RunEvent } from '../protocol/events';
-import { callsOf } from '../protocol/messages';
+import { callsOf } from '../protocol/speech';
 import { jobOf, nameOf, type RunState } from '../protocol/state';
 import { callText, changesText, oneLine, statusText } from '../protocol/wording';
 

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { FromPanel, type PanelRequest, type Setup, type Tab, type ToPanel, type Trouble } from '../protocol/panel';
+import { FromPanel, type PanelRequest } from '../protocol/from-panel';
+import type { Setup, Tab, ToPanel, Trouble } from '../protocol/panel';
 import type { ActiveSession } from './active-session';
 import { Feed } from './feed';
 import { Mentions } from './mentions';

@@ -1,5 +1,5 @@
 import type { RunEvent } from '../protocol/events';
-import type { Following } from '../protocol/panel';
+import type { Following } from '../protocol/from-panel';
 import type { Agent } from '../protocol/state';
 
 type Delta = Extract<RunEvent, { type: 'delta' }>;

@@ -1,6 +1,6 @@
+import { httpModel } from '../models/http-model';
 import type { Model, StreamListener } from '../models/model';
-import { httpModel } from '../models/providers';
-import type { Answer, Send } from '../models/transport';
+import { type Answer, type Send, streamOf } from '../models/transport';
 import { unlessAborted } from '../system/abort';
 import type { Host } from '../team/host';
 import { type EditorSide, type Facts, type LentModel, type Link, tell } from './link';
@@ -8,7 +8,7 @@ import { type EditorSide, type Facts, type LentModel, type Link, tell } from './
 /** What the engine uses of the editor: settings and variables, unsaved documents, models, and the network with the editor's proxy and certificates. */
 export class Borrowed {
   private readonly listeners = new Map<number, StreamListener>();
-  private readonly unused = new FinalizationRegistry<number>((model) => tell(this.editor.forget, model));
+  private readonly unused = new FinalizationRegistry<number>((model) => tell(this.editor, 'forget', model));
   private exchanges = 0;
   private unsaved = new Map<string, Uint8Array>();
 
@@ -56,12 +56,7 @@ export class Borrowed {
     const fetching = { url, init: { method, redirect, headers: [...headers], body } };
     const { status, hasBody, next, close, ...head } = await this.exchange((exchange) => this.editor.fetch(exchange, fetching), signal ?? request.signal);
     if (!hasBody) close();
-    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
-      const chunk = await next();
-      if (chunk) controller.enqueue(chunk);
-      else controller.close();
-    };
-    const response = new Response(hasBody ? new ReadableStream({ pull, cancel: close }) : null, head);
+    const response = new Response(hasBody ? streamOf({ next, close }) : null, head);
     // Servers send statuses that the constructor refuses.
     return Object.defineProperties(response, { status: { value: status }, ok: { value: status >= 200 && status < 300 } });
   }
@@ -74,7 +69,7 @@ export class Borrowed {
     const leave = () => signal.removeEventListener('abort', close);
     const close = () => {
       leave();
-      tell(this.editor.cancel, exchange);
+      tell(this.editor, 'cancel', exchange);
     };
     signal.addEventListener('abort', close);
     const step = <T>(pending: Promise<T>) => unlessAborted(pending, signal).catch((error: Error) => (close(), Promise.reject(error)));
@@ -95,7 +90,7 @@ export class Borrowed {
         return await unlessAborted(this.editor.complete(exchange, model, request), signal);
       } finally {
         this.listeners.delete(exchange);
-        if (signal.aborted) tell(this.editor.cancel, exchange);
+        if (signal.aborted) tell(this.editor, 'cancel', exchange);
       }
     };
     this.unused.register(complete, model);

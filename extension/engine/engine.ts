@@ -25,7 +25,7 @@ export class Engine {
   private readonly remote: Link<EngineSide>;
   private readonly ended: Promise<void>;
   private readonly sessions = new Map<number, { host: EditorHost; mirror: Mirror }>();
-  private readonly lender = new Lender((...heard) => tell(this.remote.heard, ...heard));
+  private readonly lender = new Lender((...heard) => tell(this.remote, 'heard', ...heard));
   private opened = 0;
   private closing = false;
 
@@ -51,7 +51,7 @@ export class Engine {
     const { folder, home, media, userHome, carriesSettings, nudgeDelayMs, allowed } = host;
     const mirror = new Mirror();
     this.sessions.set(id, { host, mirror });
-    tell(this.remote.open, id, { folder, home, media, userHome, carriesSettings, nudgeDelayMs, allowed });
+    tell(this.remote, 'open', id, { folder, home, media, userHome, carriesSettings, nudgeDelayMs, allowed });
     return mirror.session(
       (method, args) => (this.remote.$closed || !this.sessions.has(id) ? Promise.reject(new Problem('failed', 'This run is no longer open.')) : this.remote.call(id, method, args)),
       () => this.remote.close(id).catch((error: unknown) => this.unlessEnded(error)).finally(() => this.sessions.delete(id)),

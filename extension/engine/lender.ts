@@ -1,7 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model, ModelRequest, Reply } from '../models/model';
 import { type Answer, send, type Sending } from '../models/transport';
 import { ownTurn } from '../system/pace';
 import type { EngineSide, Fetched, Fetching, LentModel } from './link';
+
+/** Models send a word at a time, and each would wake the engine. The words of all streams go together instead, this often. */
+const BEAT_MS = 25;
+/** So many bytes are worth passing on at once. */
+const PLENTY = 4096;
 
 interface Exchange {
   controller: AbortController;
@@ -13,6 +19,7 @@ export class Lender {
   private readonly models = new Map<number, Model>();
   private readonly exchanges = new Map<number, Exchange>();
   private lent = 0;
+  private beat?: Promise<unknown>;
 
   constructor(private readonly heard: EngineSide['heard']) {}
 
@@ -38,7 +45,12 @@ export class Lender {
     const begun = this.begin(exchange);
     await ownTurn();
     const { status, headers, next } = await send(request, begun.controller.signal);
-    begun.next = next;
+    let reads = 0;
+    begun.next = async () => {
+      const chunk = await next();
+      if (reads++ && chunk && chunk.length < PLENTY) await (this.beat ??= sleep(BEAT_MS).then(() => (this.beat = undefined)));
+      return chunk;
+    };
     return { status, headers };
   }
 

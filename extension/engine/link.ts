@@ -1,8 +1,9 @@
 // What the editor and its engine say to each other. Messages arrive in the order in which they were sent.
+import { deserialize, serialize } from 'node:v8';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import { Fault } from '../models/errors';
+import type { HttpChoice } from '../models/http-model';
 import { type Model, ModelError, type ModelRequest, type Reply } from '../models/model';
-import type { HttpChoice } from '../models/providers';
 import type { Answer, Sending } from '../models/transport';
 import type { Buffers } from '../protocol/buffers';
 import type { RunEvent } from '../protocol/events';
@@ -78,24 +79,44 @@ export type Link<Remote extends object> = BirpcReturn<Remote, object>;
 
 /** A process, seen from either side of its channel. */
 interface Channel {
-  send(message: object, done: () => void): unknown;
-  on(event: 'message', listener: (message: unknown) => void): unknown;
+  send(batch: Uint8Array[], done: () => void): unknown;
+  on(event: 'message', listener: (batch: Uint8Array[]) => void): unknown;
+}
+
+/** A batch is read in one go, which must not take long. */
+const BATCH_BYTES = 64 * 1024;
+
+/** Waking the other process costs far more than a message does, so those of one turn of the event loop go together. */
+function batching(channel: Channel): (message: Uint8Array) => void {
+  const batch: Uint8Array[] = [];
+  let bytes = 0;
+  const flush = () => {
+    bytes = 0;
+    // Each side learns from the channel's own events that the other has gone, so a failure to send needs no handling.
+    if (batch.length) channel.send(batch.splice(0), () => undefined);
+  };
+  return (message) => {
+    if (batch.push(message) === 1) setImmediate(flush);
+    if ((bytes += message.length) >= BATCH_BYTES) flush();
+  };
 }
 
 export function link<Remote extends object>(channel: Channel, functions: EngineSide | EditorSide): Link<Remote> {
-  // Each side learns from the channel's own events that the other has gone, so a failure to send needs no handling.
   return createBirpc<Remote, object>(functions, {
-    post: (message: object) => channel.send(message, () => undefined),
-    on: (listener) => void channel.on('message', listener),
-    serialize: (message: { e?: unknown }) => (message.e ? { ...message, e: flatten(message.e) } : message),
-    deserialize: (message: { e?: Flat }) => (message.e ? { ...message, e: revive(message.e) } : message),
+    post: batching(channel),
+    on: (listener) => void channel.on('message', (batch) => batch.forEach((message) => void listener(message))),
+    serialize: (message: { e?: unknown }) => serialize(message.e ? { ...message, e: flatten(message.e) } : message),
+    deserialize(bytes: Uint8Array) {
+      const message = deserialize(bytes) as { e?: Flat };
+      return message.e ? { ...message, e: revive(message.e) } : message;
+    },
     timeout: -1,
   });
 }
 
 /** Sends a message that has no answer, unless the other side has gone. */
-export function tell<Args extends unknown[]>(remote: { asEvent(...args: Args): Promise<void> }, ...args: Args): void {
-  remote.asEvent(...args).catch(() => undefined);
+export function tell<Name extends string, Args extends unknown[]>(remote: { $closed: boolean } & Record<NoInfer<Name>, { asEvent(...args: Args): Promise<void> }>, name: Name, ...args: NoInfer<Args>): void {
+  if (!remote.$closed) void remote[name].asEvent(...args);
 }
 
 const OUR_ERRORS = [Problem, ModelError, Fault];

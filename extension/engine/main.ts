@@ -1,5 +1,7 @@
 // The engine: the process in which an editor window's sessions run.
+import { Command } from '../protocol/commands';
 import { takeApart } from '../protocol/parts';
+import { Problem } from '../protocol/problem';
 import { Session } from '../team/session';
 import { Borrowed } from './borrowed';
 import { type EditorSide, type EngineSide, link, tell } from './link';
@@ -9,21 +11,29 @@ const GRACE_MS = 5000;
 
 const sessions = new Map<number, Session>();
 
+/** Commands come from the panel's page too. */
+function checked(command: unknown): Command {
+  const { data, error } = Command.safeParse(command);
+  if (data) return data;
+  throw new Problem('usage', `The command is malformed: ${error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ')}`);
+}
+
 const own: EngineSide = {
   open(id, facts) {
     const session = new Session(borrowed.host(id, facts));
     sessions.set(id, session);
     session.subscribe({
-      event: (event) => tell(editor.event, id, event),
+      event: (event) => tell(editor, 'event', id, event),
       reset() {
         const { parts, rest } = takeApart(session.state);
-        for (const part of parts) tell(editor.part, id, part);
-        tell(editor.reset, id, rest);
+        for (const part of parts) tell(editor, 'part', id, part);
+        tell(editor, 'reset', id, rest);
       },
     });
   },
   call(id, method, args) {
     const session = sessions.get(id) as Session;
+    if (method === 'send') return session.send(checked(args[0]));
     return (session[method] as (...args: unknown[]) => unknown).apply(session, args);
   },
   async close(id) {

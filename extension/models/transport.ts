@@ -51,16 +51,19 @@ export async function post(answered: Promise<Answer>, alive: () => void): Promis
   }
 
   await ownTurn();
-  return new Response(new ReadableStream<Uint8Array>({
-    start: (controller) => first && controller.enqueue(first),
-    async pull(controller) {
-      const chunk = await next();
-      if (chunk) controller.enqueue(chunk);
-      else controller.close();
-    },
-    cancel: close,
-  }));
+  return new Response(streamOf({ next, close }, first));
 }
+
+/** What is left of an answer's body, after `first` if that has been read already. */
+export const streamOf = ({ next, close }: Pick<Answer, 'next' | 'close'>, first?: Uint8Array): ReadableStream<Uint8Array> => new ReadableStream({
+  start: (controller) => first && controller.enqueue(first),
+  async pull(controller) {
+    const chunk = await next();
+    if (chunk) controller.enqueue(chunk);
+    else controller.close();
+  },
+  cancel: close,
+});
 
 /**
  * Over `node:http`, as Node's own `fetch` gives up on a server that is silent for 300 s, and takes far more memory.

@@ -1,5 +1,8 @@
 import type { Preset, Settings, Tier } from './settings';
 
+export const PRESETS = ['balanced', 'cheap', 'frontier'] as const;
+export const TIERS = ['fast', 'standard', 'strong'] as const;
+
 /** What a front end offers the user to choose from. */
 export interface Catalogue {
   settings: Omit<Settings, 'mcpServers'>;

@@ -7,9 +7,6 @@ import { Preset, Settings } from './settings';
 
 export const JOURNAL_VERSION = 1;
 
-/** The id of the lead. A child has the id of its job. */
-export const LEAD = 'lead';
-
 /** Forced team mode: how many children the lead is told to use, and for what. */
 export const Forced = z.object({ count: z.int(), parts: z.array(z.string()), readOnly: z.boolean() });
 export type Forced = z.infer<typeof Forced>;

@@ -1,7 +1,7 @@
 // The panel holds only the messages that it has shown or been told of. Its transcripts have their true length, with holes for the rest.
-import { LEAD } from './events';
-import { callsOf, type Message } from './messages';
-import type { Agent, RunState } from './state';
+import type { Message } from './messages';
+import { callsOf } from './speech';
+import { type Agent, LEAD, type RunState } from './state';
 
 /** Messages in one excerpt. */
 const SIZE = 50;

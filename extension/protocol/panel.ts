@@ -1,20 +1,14 @@
-// The messages between the extension host and the panel's webview.
-import * as z from 'zod';
+// What the extension host tells the panel's webview, and the words that the two share.
 import type { Card } from './cards';
 import type { Catalogue } from './catalogue';
-import { Command } from './commands';
-import type { Mode, RunEvent } from './events';
+import type { Command } from './commands';
+import type { Mode, Outcome, RunEvent } from './events';
 import type { Excerpt } from './excerpts';
 import type { Part } from './parts';
 import type { Job, RunState } from './state';
 
 /** All that the panel can ask of the editor by name. It can never name a VS Code command. */
-export const Step = z.enum([
-  'forceFanOut', 'chooseModel', 'choosePreset', 'setApiKey', 'startTeam', 'tryDemo', 'newRun', 'manageTrust', 'openFolder', 'getGit', 'openSettings', 'showLog',
-]);
-export type Step = z.infer<typeof Step>;
-
-export const stepTitles: Record<Step, string> = {
+export const stepTitles = {
   forceFanOut: 'Force Fan-out',
   chooseModel: 'Choose Model',
   choosePreset: 'Choose Preset',
@@ -28,91 +22,49 @@ export const stepTitles: Record<Step, string> = {
   openSettings: 'Open Settings',
   showLog: 'Show Log',
 };
+export type Step = keyof typeof stepTitles;
 
 /** A failure as a person sees it: one message, and the button that leads on from it. */
-export const Trouble = z.object({ message: z.string(), step: Step.optional() });
-export type Trouble = z.infer<typeof Trouble>;
+export interface Trouble { message: string; step?: Step }
 
-export const Tab = z.enum(['lead', 'board', 'sessions', 'timeline', 'runs']);
-export type Tab = z.infer<typeof Tab>;
+export const TABS = ['lead', 'board', 'sessions', 'timeline', 'runs'] as const;
+export type Tab = (typeof TABS)[number];
 
 /** What the panel shows that is no part of a run. */
-export const Setup = z.object({
+export interface Setup {
   /** Why nothing can run here. */
-  obstacle: Trouble.optional(),
-  demo: z.boolean(),
+  obstacle?: Trouble;
+  demo: boolean;
   /** Named only when the workspace has several folders. */
-  repository: z.string().optional(),
+  repository?: string;
   /** The `model` setting; empty for VS Code's default. */
-  model: z.string(),
-});
-export type Setup = z.infer<typeof Setup>;
+  model: string;
+}
 
-export const PastRun = z.object({
-  run: z.string(),
-  startedAt: z.number(),
-  brief: z.string(),
-  status: z.enum(['running', 'interrupted', 'answered', 'failed', 'stopped', 'paused']),
-  jobs: z.number(),
-  unlanded: z.number(),
-});
-export type PastRun = z.infer<typeof PastRun>;
+export interface PastRun {
+  run: string;
+  startedAt: number;
+  brief: string;
+  status: 'running' | Outcome['is'];
+  jobs: number;
+  unlanded: number;
+}
 
-const kind = <const T extends string, S extends z.ZodRawShape>(type: T, shape: S) => z.object({ type: z.literal(type), ...shape });
-
-export const PanelRequest = z.discriminatedUnion('type', [
-  kind('send', { command: Command }),
-  /** One file, one agent's changes, or the whole run's. */
-  kind('diff', { agent: z.string().optional(), path: z.string().optional() }),
-  kind('merge', { job: z.string() }),
-  /** A file that `agent` named. The host decides whether it may be opened, and in which tree. */
-  kind('file', { agent: z.string(), path: z.string().max(4096), line: z.int().min(1).optional() }),
-  kind('terminal', { job: z.string() }),
-  kind('copy', { text: z.string() }),
-  /** Completions for an `@` mention. */
-  kind('paths', { query: z.string().max(200) }),
-  kind('runs', {}),
-  /** The repository's shared board, which is read only once someone looks. */
-  kind('cards', {}),
-  kind('step', { step: Step }),
-]);
-export type PanelRequest = z.infer<typeof PanelRequest>;
-
-/** The agents whose streamed text is on screen: word by word, or only its whole sentences. */
-export const Following = z.object({ words: z.array(z.string()), sentences: z.array(z.string()) });
-export type Following = z.infer<typeof Following>;
-
-export const FromPanel = z.discriminatedUnion('type', [
-  /** The page has loaded and holds no state. */
-  kind('ready', {}),
-  kind('request', { id: z.int(), request: PanelRequest }),
-  /** Replaces the last one. A page that has just loaded follows nobody. */
-  kind('follow', { following: Following }),
-  /** Asks for an agent's messages from index `from` up to `to`. */
-  kind('fetch', { agent: z.string(), from: z.int().min(0), to: z.int().min(0) }),
-]);
-export type FromPanel = z.infer<typeof FromPanel>;
-
-// The state and its events come from our own fold, and checking them in depth would cost as much as the run is long.
-const isObject = (value: unknown) => typeof value === 'object' && value !== null;
-
-export const ToPanel = z.discriminatedUnion('type', [
-  kind('part', { part: z.custom<Part>(isObject) }),
+export type ToPanel =
+  | { type: 'part'; part: Part }
   /** Completed by the parts since the last `state`. */
-  kind('state', { state: z.custom<RunState>(isObject) }),
+  | { type: 'state'; state: RunState }
   /** Everything since the last `state` or `events`, except streamed text that the page does not follow. */
-  kind('events', { events: z.array(z.custom<RunEvent>(isObject)) }),
-  kind('excerpt', { excerpt: z.custom<Excerpt>(isObject) }),
-  kind('setup', { setup: Setup }),
-  kind('runs', { runs: z.array(PastRun) }),
-  kind('catalogue', { catalogue: z.custom<Catalogue>(isObject).optional() }),
-  kind('paths', { query: z.string(), paths: z.array(z.string()) }),
-  kind('show', { tab: Tab }),
+  | { type: 'events'; events: RunEvent[] }
+  | { type: 'excerpt'; excerpt: Excerpt }
+  | { type: 'setup'; setup: Setup }
+  | { type: 'runs'; runs: PastRun[] }
+  | { type: 'catalogue'; catalogue?: Catalogue }
+  | { type: 'paths'; query: string; paths: string[] }
+  | { type: 'show'; tab: Tab }
   /** Adds `text` to the input box, and puts the cursor there. */
-  kind('compose', { text: z.string() }),
-  kind('reply', { id: z.int(), done: z.boolean(), trouble: Trouble.optional() }),
-]);
-export type ToPanel = z.infer<typeof ToPanel>;
+  | { type: 'compose'; text: string }
+  | { type: 'reply'; id: number; done: boolean; trouble?: Trouble };
 
 /** It goes no further until the user decides. A child's own children are that child's concern. */
 export const needsUser = ({ status, replacedBy, depth }: Job): boolean =>

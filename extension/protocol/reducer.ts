@@ -1,9 +1,10 @@
-import { LEAD, type RunEvent } from './events';
+import type { RunEvent } from './events';
 import type { JobStatus, Landing } from './jobs';
-import { addUsage, type Message, noUsage } from './messages';
-import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, nameOf, newAgent, type RunState } from './state';
+import type { Message } from './messages';
+import { type Agent, agentOf, emptyState, isLive, type Job, jobOf, LEAD, nameOf, newAgent, type RunState } from './state';
 import { applyToTeam } from './team-reducer';
 import { trackTimeline } from './timeline';
+import { addUsage, noUsage } from './usage';
 import { oneLine } from './wording';
 
 export function fold(events: Iterable<RunEvent>): RunState {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { PRESETS, TIERS } from './catalogue';
 
 /** Timers overflow past this many milliseconds. */
 export const LONGEST_DELAY_MS = 2 ** 31 - 1;
@@ -12,10 +13,9 @@ const choice = <const T extends readonly [string, ...string[]]>(...values: T) =>
 
 const isRedisUrl = (text: string) => !text || (/^rediss?:\/\/([^/?#]*@)?[^/?#@]+(\/\d*)?$/.test(text) && !/%(?![0-9a-f]{2})/i.test(text) && URL.canParse(text));
 
-export const Tier = z.enum(['fast', 'standard', 'strong']);
+export const Tier = z.enum(TIERS);
 export type Tier = z.infer<typeof Tier>;
 
-export const PRESETS = ['balanced', 'cheap', 'frontier'] as const;
 export const Preset = z.enum(PRESETS);
 export type Preset = z.infer<typeof Preset>;
 

@@ -1,10 +1,15 @@
-import { type Card, isSettled } from './cards';
-import { type Activity, type DispatchKind, type Forced, LEAD, type LeadEdit, type Mode, type Outcome, type OutsideSession, type Placement, type Proposal } from './events';
+import { isSettled } from './card-state';
+import type { Card } from './cards';
+import type { Activity, DispatchKind, Forced, LeadEdit, Mode, Outcome, OutsideSession, Placement, Proposal } from './events';
 import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
-import { type Message, noUsage, type Usage, type UserMessage } from './messages';
+import type { Message, Usage, UserMessage } from './messages';
 import type { Question } from './questions';
 import type { Preset, Settings } from './settings';
 import type { Span } from './timeline';
+import { noUsage } from './usage';
+
+/** The id of the lead. A child has the id of its job. */
+export const LEAD = 'lead';
 
 export interface Agent {
   id: string;

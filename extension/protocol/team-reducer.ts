@@ -1,5 +1,6 @@
 // The part of the fold that concerns a standing team and the shared board.
-import { type Card, isSettled } from './cards';
+import { isSettled } from './card-state';
+import type { Card } from './cards';
 import type { RunEvent } from './events';
 import { agentOf, hasSucceeded, type Job, jobOf, newAgent, type RunState } from './state';
 

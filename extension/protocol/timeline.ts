@@ -1,8 +1,9 @@
-import { type Card, isOpen } from './cards';
-import { LEAD, type RunEvent } from './events';
+import { isOpen } from './card-state';
+import type { Card } from './cards';
+import type { RunEvent } from './events';
 import type { JobStatus } from './jobs';
-import { callsOf } from './messages';
-import type { Agent, Job, RunState } from './state';
+import { callsOf } from './speech';
+import { type Agent, type Job, LEAD, type RunState } from './state';
 
 /** A stretch of an agent's time. The last one has no `to` while it lasts. */
 export interface Span {

@@ -1,9 +1,10 @@
 // How state reads to a person or a model. The panel, the chip, the CLI and the lead's report all use these words.
-import { isOpen } from './cards';
+import { isOpen } from './card-state';
 import type { Activity, Forced, Placement } from './events';
 import type { FileChange, Verdict } from './jobs';
-import { type Call, tokensOf, type Usage } from './messages';
+import type { Call, Usage } from './messages';
 import { isLive, type Job, type RunState } from './state';
+import { tokensOf } from './usage';
 
 export const plural = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 

@@ -1,6 +1,7 @@
 // The board as beads issues. A card keeps the record that it came from, which tells what has changed on either side since.
 import { createHash } from 'node:crypto';
-import { blockersOf, type Card, type Cards } from '../protocol/cards';
+import { blockersOf } from '../protocol/card-state';
+import type { Card, Cards } from '../protocol/cards';
 import { Problem } from '../protocol/problem';
 import { listText, plural } from '../protocol/wording';
 import { type Bead, gates, readBeads, statusOf } from './bead-lines';

@@ -2,7 +2,7 @@ import { envelope, prompt } from '../agent/prompts';
 import { merge } from '../git/trees';
 import { MOST_PATHSPECS, type Worktree } from '../git/worktree';
 import type { Start } from '../protocol/jobs';
-import { fromHost } from '../protocol/messages';
+import { fromHost } from '../protocol/speech';
 import type { Job } from '../protocol/state';
 import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';

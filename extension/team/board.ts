@@ -1,12 +1,13 @@
 import { prompt } from '../agent/prompts';
 import type { HoldReason, JobStatus, Start } from '../protocol/jobs';
-import { fromHost } from '../protocol/messages';
 import { messageOf } from '../protocol/problem';
+import { fromHost } from '../protocol/speech';
 import { dependenciesOf, hasSucceeded, isLive, type Job, jobOf } from '../protocol/state';
 import { statusText } from '../protocol/wording';
+import { Scope } from '../system/abort';
 import { Attempt } from './attempt';
 import type { Bench } from './bench';
-import { Dismissal, type Halt, Scope } from './interruptions';
+import { Dismissal, type Halt } from './interruptions';
 import { reportUnread } from './mail';
 import type { Team } from './team';
 

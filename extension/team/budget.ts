@@ -1,6 +1,5 @@
-import { LEAD } from '../protocol/events';
-import { tokensOf } from '../protocol/messages';
-import { agentOf, type Job, type RunState, type Turn } from '../protocol/state';
+import { agentOf, type Job, LEAD, type RunState, type Turn } from '../protocol/state';
+import { tokensOf } from '../protocol/usage';
 import { countText, plural, usageText } from '../protocol/wording';
 import { unlessAborted } from '../system/abort';
 import type { Approvals } from './approvals';

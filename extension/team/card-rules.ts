@@ -1,5 +1,6 @@
 // Who may do what to a card on the shared board.
-import { blockersOf, type Card, type Cards, isOpen } from '../protocol/cards';
+import { blockersOf, isOpen } from '../protocol/card-state';
+import type { Card, Cards } from '../protocol/cards';
 import { Problem } from '../protocol/problem';
 import { listText } from '../protocol/wording';
 

@@ -1,6 +1,6 @@
-import { LEAD } from '../protocol/events';
 import type { FileChange } from '../protocol/jobs';
 import type { Answer, Ask } from '../protocol/questions';
+import { LEAD } from '../protocol/state';
 import { durationText } from '../protocol/wording';
 import { unlessAborted } from '../system/abort';
 import { clip } from '../tools/bounds';

@@ -1,10 +1,12 @@
 import { envelope, prompt } from '../agent/prompts';
-import { type Card, isOpen, isReady } from '../protocol/cards';
-import { LEAD, type RunEvent } from '../protocol/events';
+import { isOpen, isReady } from '../protocol/card-state';
+import type { Card } from '../protocol/cards';
+import type { RunEvent } from '../protocol/events';
 import type { JobStatus, Member } from '../protocol/jobs';
-import { fromHost, type UserMessage } from '../protocol/messages';
+import type { UserMessage } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
-import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, nameOf, nextJobId } from '../protocol/state';
+import { fromHost } from '../protocol/speech';
+import { agentOf, hasSucceeded, isAddressed, isLive, type Job, jobOf, LEAD, nameOf, nextJobId } from '../protocol/state';
 import { oneLine, statusText } from '../protocol/wording';
 import { Slots } from '../system/slots';
 import { type Actor, type CardChange, cardOf, createCard, updateCard } from './card-rules';

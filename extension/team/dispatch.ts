@@ -1,10 +1,9 @@
 // From a parent's request to running jobs. After a crash, the same call picks up where it was.
 import type { Seat } from '../agent/seats';
-import { LEAD } from '../protocol/events';
 import type { Spec, Start } from '../protocol/jobs';
-import { callsOf } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
-import { agentOf, type Dispatch, isLive, type Job, jobOf, nextJobId, type RunState } from '../protocol/state';
+import { callsOf } from '../protocol/speech';
+import { agentOf, type Dispatch, isLive, type Job, jobOf, LEAD, nextJobId, type RunState } from '../protocol/state';
 import { listText, plural } from '../protocol/wording';
 import { Halt } from './interruptions';
 import { childrenOf } from './results';

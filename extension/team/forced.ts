@@ -1,7 +1,8 @@
 // Forced team mode: what the user and the lead are told, and when the lead is nudged.
 import { prompt } from '../agent/prompts';
 import type { Forced, Mode } from '../protocol/events';
-import { callsOf, fromHost, type Message, type UserMessage } from '../protocol/messages';
+import type { Message, UserMessage } from '../protocol/messages';
+import { callsOf, fromHost } from '../protocol/speech';
 import type { Turn } from '../protocol/state';
 import { forcedText } from '../protocol/wording';
 

@@ -2,10 +2,9 @@
 import { prompt } from '../agent/prompts';
 import { canWrite } from '../agent/seats';
 import { tierOfCategory } from '../models/presets';
-import { LEAD } from '../protocol/events';
 import type { Spec } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
-import { type Dispatch, isLive, jobOf } from '../protocol/state';
+import { type Dispatch, isLive, jobOf, LEAD } from '../protocol/state';
 import { oneLine } from '../protocol/wording';
 import { noWritingUnder, recordDispatch } from './dispatch';
 import type { Kit } from './kit';

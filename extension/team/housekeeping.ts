@@ -1,9 +1,8 @@
 // Listing stored runs, and keeping what is stored within bounds.
 import path from 'node:path';
 import type { Repository } from '../git/repository';
-import { LEAD } from '../protocol/events';
 import { messageOf } from '../protocol/problem';
-import { agentOf, currentJobs, hasUnlandedWork, type Job, type RunState, type Turn } from '../protocol/state';
+import { agentOf, currentJobs, hasUnlandedWork, type Job, LEAD, type RunState, type Turn } from '../protocol/state';
 import { oneLine } from '../protocol/wording';
 import { sizeOf } from '../store/files';
 import { Ledger } from './ledger';

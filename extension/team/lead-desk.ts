@@ -1,8 +1,8 @@
 import { type Change, diff, filesOf } from '../git/trees';
 import type { Worktree } from '../git/worktree';
 import { CheckoutWriter } from '../git/write';
-import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
+import { LEAD } from '../protocol/state';
 import type { Place } from '../tools/place';
 import { beginEdit, endEdit } from './lead-edits';
 import { sensitiveQuestion } from './sensitive';

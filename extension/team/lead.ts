@@ -1,11 +1,12 @@
 import { prompt } from '../agent/prompts';
 import { canWrite } from '../agent/seats';
-import { LEAD, type Outcome } from '../protocol/events';
+import type { Outcome } from '../protocol/events';
 import type { UserMessage } from '../protocol/messages';
 import { messageOf } from '../protocol/problem';
-import { agentOf, isCheckpoint, type Turn } from '../protocol/state';
+import { agentOf, isCheckpoint, LEAD, type Turn } from '../protocol/state';
+import { Scope } from '../system/abort';
 import { forcedBlock, needsNudge, nudge, NUDGE_NOTICE } from './forced';
-import { Halt, Scope } from './interruptions';
+import { Halt } from './interruptions';
 import { LeadDesk } from './lead-desk';
 import type { Team } from './team';
 import { Vigil } from './vigil';

@@ -1,8 +1,7 @@
 import { envelope, prompt } from '../agent/prompts';
-import { LEAD } from '../protocol/events';
-import { fromHost } from '../protocol/messages';
 import { Problem } from '../protocol/problem';
-import { agentOf, currentJobs, type Job, nameOf, type RunState } from '../protocol/state';
+import { fromHost } from '../protocol/speech';
+import { agentOf, currentJobs, type Job, LEAD, nameOf, type RunState } from '../protocol/state';
 import { listText, oneLine, statusText } from '../protocol/wording';
 import type { Ledger } from './ledger';
 import { slug } from './specs';

@@ -1,9 +1,9 @@
 // What the lead is told of a member that has stopped working.
 import { finalText } from '../agent/history';
 import { envelope, prompt } from '../agent/prompts';
-import { LEAD } from '../protocol/events';
-import { callsOf, fromHost, type UserMessage } from '../protocol/messages';
-import { agentOf, type Job, type RunState } from '../protocol/state';
+import type { UserMessage } from '../protocol/messages';
+import { callsOf, fromHost } from '../protocol/speech';
+import { agentOf, type Job, LEAD, type RunState } from '../protocol/state';
 import { oneLine } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 import { JOB_LIMIT } from './report';

@@ -1,15 +1,13 @@
 import { envelope, prompt } from '../agent/prompts';
 import { type RawPath, toText } from '../git/git';
 import { type Change, diffAll, filesOf, merge } from '../git/trees';
-import { LEAD } from '../protocol/events';
 import type { Verdict, Work } from '../protocol/jobs';
 import { messageOf } from '../protocol/problem';
-import type { Job } from '../protocol/state';
+import { type Job, LEAD } from '../protocol/state';
 import { listText } from '../protocol/wording';
-import { unlessAborted } from '../system/abort';
+import { Scope, unlessAborted } from '../system/abort';
 import { ownTurn } from '../system/pace';
 import type { Current } from './destination';
-import { Scope } from './interruptions';
 import { sensitiveQuestion } from './sensitive';
 import type { Team } from './team';
 

@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { prompt } from '../agent/prompts';
 import type { Command } from '../protocol/commands';
-import { type Forced, LEAD } from '../protocol/events';
+import type { Forced } from '../protocol/events';
 import type { UserMessage } from '../protocol/messages';
 import { messageOf, Problem } from '../protocol/problem';
-import { canResume } from '../protocol/state';
+import { canResume, LEAD } from '../protocol/state';
 import { MESSAGE_LIMIT, narrow, parseTeamArgument, type TeamFlags } from '../protocol/team-argument';
 import { forcedText, progressOf } from '../protocol/wording';
 import { type CardChange, createCard, updateCard } from './card-rules';

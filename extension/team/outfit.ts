@@ -1,8 +1,8 @@
 import { Limiter } from '../models/limiter';
 import type { Model } from '../models/model';
-import { LEAD } from '../protocol/events';
 import type { Answer, Ask } from '../protocol/questions';
 import type { Settings } from '../protocol/settings';
+import { LEAD } from '../protocol/state';
 import { unlessAborted } from '../system/abort';
 import { McpHub } from '../tools/mcp/hub';
 import { Budget } from './budget';

@@ -2,8 +2,8 @@
 import { resultRoom } from '../agent/calls';
 import { finalText } from '../agent/history';
 import { envelope, prompt } from '../agent/prompts';
-import { addUsage, noUsage } from '../protocol/messages';
 import { agentOf, currentJobs, hasUnlandedWork, isLive, type Job, type RunState } from '../protocol/state';
+import { addUsage, noUsage } from '../protocol/usage';
 import { changesText, listText, oneLine, plural, statusText, usageText } from '../protocol/wording';
 import { clip } from '../tools/bounds';
 

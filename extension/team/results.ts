@@ -1,7 +1,6 @@
 // Getting children's results and proposals to their parent, once.
 import { envelope, prompt } from '../agent/prompts';
-import { LEAD } from '../protocol/events';
-import { currentJobs, hasSucceeded, isLive, type Job, jobOf, nameOf, type RunState } from '../protocol/state';
+import { currentJobs, hasSucceeded, isLive, type Job, jobOf, LEAD, nameOf, type RunState } from '../protocol/state';
 import { clip } from '../tools/bounds';
 import { report } from './report';
 import type { Team } from './team';

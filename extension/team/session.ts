@@ -1,9 +1,9 @@
 import { canWrite } from '../agent/seats';
 import { diff, filesOf, patch, readFile } from '../git/trees';
 import { providers } from '../models/providers';
-import type { Catalogue, SetUpPlan } from '../protocol/catalogue';
+import { type Catalogue, PRESETS, type SetUpPlan, TIERS } from '../protocol/catalogue';
 import type { Command } from '../protocol/commands';
-import { CONCEALED, PRESETS, Tier } from '../protocol/settings';
+import { CONCEALED } from '../protocol/settings';
 import type { RunState } from '../protocol/state';
 import { plural } from '../protocol/wording';
 import type { Memory } from '../store/memory';
@@ -79,7 +79,7 @@ export class Session {
     const { settings } = await this.custody.settings();
     const kit = await Kit.load(this.host, await this.root(), settings);
     const choice = await this.host.model(settings).then((model) => ModelChoice.of(this.host, settings, model), () => undefined);
-    const tiers = choice ? PRESETS.map((preset) => [preset, Object.fromEntries(Tier.options.map((tier) => [tier, choice.forTier(tier, preset)]))] as const) : [];
+    const tiers = choice ? PRESETS.map((preset) => [preset, Object.fromEntries(TIERS.map((tier) => [tier, choice.forTier(tier, preset)]))] as const) : [];
     const listed = choice?.available?.length ? choice.available : (Object.entries(providers).find(([name]) => name === choice?.provider && name !== 'openai-compatible')?.[1].suggestions ?? []);
     return {
       settings: { ...settings, ...CONCEALED },

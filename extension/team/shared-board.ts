@@ -1,6 +1,7 @@
 import { envelope } from '../agent/prompts';
 import type { Repository } from '../git/repository';
-import { blockersOf, type Card, type Cards, isOpen, isReady } from '../protocol/cards';
+import { blockersOf, isOpen, isReady } from '../protocol/card-state';
+import type { Card, Cards } from '../protocol/cards';
 import { Problem } from '../protocol/problem';
 import { oneLine } from '../protocol/wording';
 import type { Ledger } from './ledger';

@@ -1,8 +1,8 @@
 import { allows, type Seat, shellRefusal } from '../agent/seats';
 import { skillTool } from '../agent/skills';
-import { LEAD } from '../protocol/events';
 import { Problem } from '../protocol/problem';
 import type { Answer, Ask } from '../protocol/questions';
+import { LEAD } from '../protocol/state';
 import { ownTurn } from '../system/pace';
 import { builtinTools, leadBash } from '../tools/builtin';
 import { MOST_TOOLS, surplusOf } from '../tools/mcp/offer';

@@ -1,8 +1,9 @@
 // Beginning a turn, and carrying on one that was cut short.
-import { type Forced, LEAD } from '../protocol/events';
-import { fromHost, type UserMessage } from '../protocol/messages';
+import type { Forced } from '../protocol/events';
+import type { UserMessage } from '../protocol/messages';
 import { CONCEALED, type Settings } from '../protocol/settings';
-import { isLive } from '../protocol/state';
+import { fromHost } from '../protocol/speech';
+import { isLive, LEAD } from '../protocol/state';
 import { requireRoom } from '../store/journal';
 import { plannedNotice } from './forced';
 import { declaredTeam, foundTeam, planTeam } from './founding';

@@ -1,8 +1,9 @@
 import { prompt } from '../agent/prompts';
-import { isReady } from '../protocol/cards';
-import { LEAD, type Outcome } from '../protocol/events';
-import { fromHost, type UserMessage } from '../protocol/messages';
-import { agentOf, isAddressed, isCheckpoint, isLive, type Turn } from '../protocol/state';
+import { isReady } from '../protocol/card-state';
+import type { Outcome } from '../protocol/events';
+import type { UserMessage } from '../protocol/messages';
+import { fromHost } from '../protocol/speech';
+import { agentOf, isAddressed, isCheckpoint, isLive, LEAD, type Turn } from '../protocol/state';
 import { listText } from '../protocol/wording';
 import { Halt } from './interruptions';
 import { arrived, handOver, openProposals, proposalsText } from './results';

@@ -1,6 +1,7 @@
 import type { Activity } from '../protocol/events';
 import { LONGEST_DELAY_MS, type Settings } from '../protocol/settings';
-import { Dismissal, Scope } from './interruptions';
+import { Scope } from '../system/abort';
+import { Dismissal } from './interruptions';
 import { AwakeClock, verdict, type Vitals } from './verdict';
 
 /** Aborts one try of a request, which is then sent again. */

@@ -14,7 +14,7 @@ import { eventually, startEditor } from '../editor/rig.mjs';
 
 const [JOBS, MESSAGES, CHILDREN, WORDS_A_SECOND, WATCH_MS] = [1000, 10_000, 32, 20, 4000];
 const STEPPERS = 4;
-const TABS = ['Board', 'Sessions', 'Timeline', 'Lead'];
+const TABS = ['Sessions', 'Timeline', 'Board', 'Lead'];
 const PROSE = 'The **parser** in `src/parser.ts:40` reads one token ahead, so the change stays local.\n\n- It keeps the grammar.\n- It adds one test.\n';
 
 /** The events of a long run that has ended. */
@@ -46,20 +46,20 @@ const model = createServer(async (request, response) => {
   const said = JSON.stringify(messages);
   const send = (delta, finish_reason) => response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
   const call = (name, input) => send({ tool_calls: [{ index: 0, id: `live${messages.length}`, type: 'function', function: { name, arguments: JSON.stringify(input) } }] }, 'tool_calls');
-  const stream = async (count) => {
-    for (const words = PROSE.split(/(?<= )/); !response.destroyed && count-- > 0; await delay(1000 / WORDS_A_SECOND)) send({ content: words[words.push(words.shift()) - 1] });
+  const stream = async (count, stamp = () => '') => {
+    for (const words = PROSE.split(/(?<= )/); !response.destroyed && count-- > 0; await delay(1000 / WORDS_A_SECOND)) send({ content: words[words.push(words.shift()) - 1].replace(/ $/, ` ${stamp()}`) });
   };
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   if (said.includes('Stream for ever')) {
     streaming += 1;
-    await stream(Infinity);
+    await stream(Infinity, said.includes('Tell the time') ? () => `${Date.now()} ` : undefined);
   } else if (said.includes('Step for ever')) {
     await stream(WORDS_A_SECOND);
     call('read_file', { path: 'README.md', offset: messages.length, limit: 1 });
   } else if (said.includes('Fan out now')) {
     const children = (count, name, prompt) => Array.from({ length: count }, (_, index) => ({ label: `${name}-${index}`, prompt, seat: 'builder', readOnly: true }));
     // The steppers come early enough to be on the first page of every view.
-    call('task', { subagents: children(CHILDREN, 'live', 'Stream for ever.').toSpliced(1, 0, ...children(STEPPERS, 'step', 'Step for ever.')) });
+    call('task', { subagents: [...children(1, 'clock', 'Stream for ever. Tell the time.'), ...children(STEPPERS, 'step', 'Step for ever.'), ...children(CHILDREN - 1, 'live', 'Stream for ever.')] });
   } else send({ content: 'Ready.' }, 'stop');
   response.end('data: [DONE]\n\n');
 });
@@ -85,15 +85,15 @@ async function longestTask(page, action) {
   return { 'longest task, CPU ms': longest('tdur'), 'wall ms': longest('dur'), 'of it GC': Math.round(collections.reduce((sum, { dur }) => sum + dur, 0) / 1000) };
 }
 
-/** From the host's stamp on the oldest event of each batch to the end of the frame that shows it. */
-const watch = (panel) => panel.locator('body').evaluate(async (body, ms) => {
+/** From the oldest event of each batch to the end of the frame that shows it. With `words`, from when the model sent the oldest word. */
+const watch = (panel, words = false) => panel.locator('body').evaluate(async (body, [ms, words]) => {
   const view = body.ownerDocument.defaultView;
   const seen = { delays: [], bytes: 0, events: 0 };
   const listen = ({ data }) => {
     if (data.type !== 'events') return;
     seen.bytes += JSON.stringify(data).length;
     seen.events += data.events.length;
-    const oldest = Math.min(...data.events.map(({ at }) => at));
+    const oldest = Math.min(...data.events.flatMap(({ at, text }) => [at, ...((words && text?.match(/\d{13}/g)) || [])]));
     view.requestAnimationFrame(() => setTimeout(() => seen.delays.push(Date.now() - oldest)));
   };
   view.addEventListener('message', listen);
@@ -101,7 +101,7 @@ const watch = (panel) => panel.locator('body').evaluate(async (body, ms) => {
   view.removeEventListener('message', listen);
   const at = (share) => seen.delays.sort((a, b) => a - b)[Math.floor((seen.delays.length - 1) * share)];
   return { batches: seen.delays.length, 'to screen, median ms': at(0.5), p95: at(0.95), max: at(1), 'bytes an event': Math.round(seen.bytes / seen.events), 'kB a second': Number((seen.bytes / ms).toFixed(1)) };
-}, WATCH_MS);
+}, [WATCH_MS, words]);
 
 const editor = await startEditor({ model: false, apart: !process.argv.includes('--shared') });
 try {
@@ -127,9 +127,10 @@ try {
   await panel.getByText('Show earlier').waitFor();
   await window.message('Fan out now');
   await eventually(() => assert.equal(streaming, CHILDREN));
+  rows['Board, as the children start'] = await click(panel.getByRole('tab', { name: 'Board' }));
   for (const name of TABS) rows[`${name}, streaming`] = { ...(await click(panel.getByRole('tab', { name }))), ...(await watch(panel)) };
   await window.tab('Board');
-  rows["a child's stream"] = { ...(await click(window.button('live-0'))), ...(await watch(panel)) };
+  rows["a child's stream"] = { ...(await click(window.button('clock-0'))), ...(await watch(panel, true)) };
   rows['open in an editor tab'] = await longestTask(page, () => window.command('Team: Open Job Board in Editor').then(() => delay(2 * WATCH_MS)));
   await window.editorPanel.getByRole('region', { name: 'Running' }).waitFor();
   console.table(rows);

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { onTestFinished, vi } from 'vitest';
-import { httpModel } from '../../extension/models/providers';
+import { httpModel } from '../../extension/models/http-model';
 import { statusText } from '../../extension/protocol/wording';
 import { ifPresent } from '../../extension/store/files';
 import { Session } from '../../extension/team/session';

@@ -1,6 +1,6 @@
 <!-- @component The job board: stacked in a side bar, columns where there is room. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
+  import { jobOf, LEAD } from '../../extension/protocol/state';
   import Button from '../controls/Button.svelte';
   import Later from '../controls/Later.svelte';
   import Paged from '../controls/Paged.svelte';
@@ -8,6 +8,7 @@
   import Spending from '../frame/Spending.svelte';
   import Welcome from '../frame/Welcome.svelte';
   import { ask, look, panel, send } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import CardForm from './CardForm.svelte';
   import { cardColumnsOf, type ColumnName, columnNames, columnsOf } from './columns';
   import JobCard from './JobCard.svelte';
@@ -16,7 +17,7 @@
   import Team from './Team.svelte';
 
   const { landings, team } = $derived(panel.run);
-  const columns = $derived(columnsOf(panel.run));
+  const columns = $derived(columnsOf(survey()));
   const cards = $derived(cardColumnsOf(panel.run));
   const usable = $derived(!panel.setup?.obstacle);
   const own = $derived(landings.filter(({ agent }) => agent === LEAD));
@@ -60,7 +61,7 @@
             {#snippet row(card)}<SharedCard {card} />{/snippet}
           </Paged>
           <Paged items={columns[name]} key={({ id }) => id} size={16}>
-            {#snippet row(job)}<JobCard {job} glance />{/snippet}
+            {#snippet row({ id })}<JobCard job={jobOf(panel.run, id)} glance />{/snippet}
           </Paged>
         </section>
       {/each}

@@ -77,6 +77,7 @@
 </article>
 
 <style>
-  article { gap: 3px; }
+  /* A change to one card does not have the others laid out or painted again. */
+  article { gap: 3px; contain: content; }
   .buttons { margin-block: 3px 1px; }
 </style>

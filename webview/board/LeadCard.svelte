@@ -1,7 +1,7 @@
 <!-- @component The lead's own edits, staged or in the checkout. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
   import type { Landing } from '../../extension/protocol/jobs';
+  import { LEAD } from '../../extension/protocol/state';
   import Icon from '../controls/Icon.svelte';
   import Actions from './Actions.svelte';
   import { diffAction, filesOf, reviewActions, undoAction } from './actions';

@@ -1,6 +1,7 @@
 <!-- @component A card of the repository's shared board. -->
 <script lang="ts">
-  import { blockersOf, type Card, isOpen } from '../../extension/protocol/cards';
+  import { blockersOf, isOpen } from '../../extension/protocol/card-state';
+  import type { Card } from '../../extension/protocol/cards';
   import { listText, oneLine } from '../../extension/protocol/wording';
   import Button from '../controls/Button.svelte';
   import Icon from '../controls/Icon.svelte';

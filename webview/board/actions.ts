@@ -1,6 +1,6 @@
 import type { Command } from '../../extension/protocol/commands';
+import type { PanelRequest } from '../../extension/protocol/from-panel';
 import type { FileChange, Landing } from '../../extension/protocol/jobs';
-import type { PanelRequest } from '../../extension/protocol/panel';
 import { isLive, type Job } from '../../extension/protocol/state';
 
 export interface Action { label: string; request: PanelRequest; icon?: string; primary?: boolean }

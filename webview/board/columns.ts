@@ -1,4 +1,5 @@
-import { blockersOf, type Card, type Cards } from '../../extension/protocol/cards';
+import { blockersOf } from '../../extension/protocol/card-state';
+import type { Card, Cards } from '../../extension/protocol/cards';
 import type { JobStatus } from '../../extension/protocol/jobs';
 import { cardNeedsUser, needsUser } from '../../extension/protocol/panel';
 import type { Job, RunState } from '../../extension/protocol/state';
@@ -71,7 +72,6 @@ export function columnsOf(state: RunState): Record<ColumnName, Job[]> {
     // A job that never started and was replaced is only an earlier draft of a plan.
     if (column && !(job.replacedBy && job.status.is === 'discarded' && !job.startedAt)) columns[column].push(job);
   }
-  // A reactive field is slow to read, so each is read once.
-  columns.Done = columns.Done.map((job) => ({ job, dispatch: job.dispatch })).sort((a, b) => b.dispatch - a.dispatch).map(({ job }) => job);
+  columns.Done.sort((a, b) => b.dispatch - a.dispatch);
   return columns;
 }

@@ -1,5 +1,6 @@
 // What a card tells of its child's conversation.
-import { callsOf, type Message } from '../../extension/protocol/messages';
+import type { Message } from '../../extension/protocol/messages';
+import { callsOf } from '../../extension/protocol/speech';
 import type { Agent } from '../../extension/protocol/state';
 import { oneLine } from '../../extension/protocol/wording';
 import { stringArguments } from '../transcript/entries';

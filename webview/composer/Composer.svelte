@@ -1,13 +1,13 @@
 <!-- @component The input box, with the mode, the count and the model. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
   import { commandsFor, type ModeChoice, modeChoiceOf, modeChoices } from '../../extension/protocol/panel';
-  import { isLive } from '../../extension/protocol/state';
+  import { isLive, LEAD } from '../../extension/protocol/state';
   import { DEFAULT_CHILDREN } from '../../extension/protocol/team-argument';
   import Button from '../controls/Button.svelte';
   import Note from '../controls/Note.svelte';
   import Select from '../controls/Select.svelte';
   import { ask, draftOf, panel, send } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import { readDraft } from './draft';
   import Input from './Input.svelte';
 
@@ -16,7 +16,7 @@
   const typed = draftOf(LEAD);
   const { armed, turn } = $derived(panel.run);
   const draft = $derived(readDraft(typed.text));
-  const working = $derived(turn?.status.is === 'running' || (turn?.status.is !== 'interrupted' && Object.values(panel.run.jobs).some(isLive)));
+  const working = $derived(turn?.status.is === 'running' || (turn?.status.is !== 'interrupted' && Object.values(survey().jobs).some(isLive)));
   const placeholder = $derived(turn?.status.is === 'running' ? 'Queue a message, or Esc to stop' : armed ? 'Describe the work to fan out' : 'Message the lead, /team or @file');
   const model = $derived(panel.setup?.demo ? 'Scripted' : panel.setup?.model.split('/').at(-1) || 'Default model');
   const most = $derived(Math.max(panel.catalogue?.settings.maxSubagents ?? DEFAULT_CHILDREN, armed?.count ?? 0));

@@ -1,8 +1,7 @@
 <!-- @component The oldest unanswered question of the whole tree. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
   import type { Answer, Question } from '../../extension/protocol/questions';
-  import { nameOf } from '../../extension/protocol/state';
+  import { LEAD, nameOf } from '../../extension/protocol/state';
   import { listText, plural } from '../../extension/protocol/wording';
   import Block from '../controls/Block.svelte';
   import Button from '../controls/Button.svelte';

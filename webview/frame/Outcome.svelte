@@ -4,13 +4,14 @@
   import Button from '../controls/Button.svelte';
   import Note from '../controls/Note.svelte';
   import { panel, send } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import { jobsSince } from '../timeline/lanes';
   import Receipt from '../timeline/Receipt.svelte';
   import { turnLooks } from './turn-looks';
 
   const { receipt = false }: { receipt?: boolean } = $props();
   const { turn } = $derived(panel.run);
-  const jobs = $derived(receipt && turn?.endedAt ? jobsSince(panel.run, turn.startedAt) : []);
+  const jobs = $derived(receipt && turn?.endedAt ? jobsSince(survey(), turn.startedAt) : []);
 </script>
 
 {#if turn && canResume(panel.run)}

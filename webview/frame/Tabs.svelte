@@ -1,17 +1,17 @@
 <script lang="ts">
-  import { Tab, waitingWork } from '../../extension/protocol/panel';
+  import { type Tab, TABS, waitingWork } from '../../extension/protocol/panel';
   import { progressOf } from '../../extension/protocol/wording';
   import Icon from '../controls/Icon.svelte';
-  import Later from '../controls/Later.svelte';
   import { rove } from '../controls/roving';
   import { panel } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
 
   const titles: Record<Tab, string> = { lead: 'Lead', board: 'Board', sessions: 'Sessions', timeline: 'Timeline', runs: 'Runs' };
-  const progress = $derived(progressOf(panel.run));
-  const needing = $derived(waitingWork(panel.run));
+  const progress = $derived(progressOf(survey()));
+  const needing = $derived(waitingWork(survey()));
 
   function onkeydown(event: KeyboardEvent) {
-    const next = Tab.options[rove(event.key, Tab.options.indexOf(panel.tab), Tab.options.length, 'row') ?? -1];
+    const next = TABS[rove(event.key, TABS.indexOf(panel.tab), TABS.length, 'row') ?? -1];
     if (!next) return;
     event.preventDefault();
     panel.tab = next;
@@ -20,20 +20,17 @@
 </script>
 
 <div role="tablist" aria-label="Views">
-  {#each Tab.options as tab (tab)}
+  {#each TABS as tab (tab)}
     {const selected = $derived(panel.tab === tab)}
     <button id="tab-{tab}" role="tab" aria-selected={selected} aria-controls="view" tabindex={selected ? 0 : -1} onclick={() => (panel.tab = tab)} {onkeydown}>
       {#if tab === 'runs'}<span class="icon" title={titles[tab]}><Icon icon="history" /></span>{/if}
       <span class={[tab === 'runs' && 'wide']}>{titles[tab]}</span>
       {#if tab === 'board'}
-        <!-- Counting reads every job. -->
-        <Later>
-          {#if needing}
-            <span class="count urgent">{needing}<span class="spoken"> waiting for you</span></span>
-          {:else if progress}
-            <span class="count">{progress.ended}/{progress.total}<span class="spoken"> done</span></span>
-          {/if}
-        </Later>
+        {#if needing}
+          <span class="count urgent">{needing}<span class="spoken"> waiting for you</span></span>
+        {:else if progress}
+          <span class="count">{progress.ended}/{progress.total}<span class="spoken"> done</span></span>
+        {/if}
       {/if}
     </button>
   {/each}

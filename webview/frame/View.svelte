@@ -1,8 +1,7 @@
 <!-- @component What the chosen tab shows. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
   import type { Tab } from '../../extension/protocol/panel';
-  import { agentOf } from '../../extension/protocol/state';
+  import { agentOf, LEAD } from '../../extension/protocol/state';
   import Board from '../board/Board.svelte';
   import Scroller from '../controls/Scroller.svelte';
   import { panel } from '../panel.svelte';

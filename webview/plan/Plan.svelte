@@ -1,8 +1,8 @@
 <!-- @component A dispatch as it was planned: a card per child, which can be edited until it is approved and then shows how that child is doing. -->
 <script lang="ts">
   import type { Spec as JobSpec } from '../../extension/protocol/jobs';
-  import { tokensOf } from '../../extension/protocol/messages';
   import { type Dispatch, jobOf } from '../../extension/protocol/state';
+  import { tokensOf } from '../../extension/protocol/usage';
   import { countText, plural } from '../../extension/protocol/wording';
   import Spec from '../board/Spec.svelte';
   import Status from '../board/Status.svelte';

@@ -2,7 +2,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { FileChange } from '../../extension/protocol/jobs';
-  import type { Job } from '../../extension/protocol/state';
+  import { type Job, jobOf } from '../../extension/protocol/state';
   import { statusText } from '../../extension/protocol/wording';
   import { lookOf } from '../board/columns';
   import Icon from '../controls/Icon.svelte';
@@ -12,13 +12,13 @@
   const ROW = 22;
   const MARGIN = 10;
 
-  const { jobs, selected }: { jobs: Job[]; selected: Job } = $props();
+  const { ids, selected }: { ids: string[]; selected: Job } = $props();
   let tree: HTMLElement;
-  const index = $derived(jobs.indexOf(selected));
+  const index = $derived(ids.indexOf(selected.id));
   let top = $state(untrack(() => index * ROW));
   let height = $state(0);
   const first = $derived(Math.max(0, Math.floor(top / ROW) - MARGIN));
-  const rows = $derived(jobs.slice(first, first + Math.ceil(height / ROW) + 2 * MARGIN));
+  const rows = $derived(ids.slice(first, first + Math.ceil(height / ROW) + 2 * MARGIN).map((id) => jobOf(panel.run, id)));
 
   $effect(() => {
     tree.scrollTop = Math.min(index * ROW, Math.max(tree.scrollTop, (index + 1) * ROW - tree.clientHeight));
@@ -28,15 +28,15 @@
   const linesText = (files: FileChange[]) => `+${files.reduce((sum, { added }) => sum + added, 0)} −${files.reduce((sum, { removed }) => sum + removed, 0)}`;
 
   function onkeydown(event: KeyboardEvent) {
-    const next = rove(event.key, index, jobs.length, 'column');
+    const next = rove(event.key, index, ids.length, 'column');
     if (next === undefined) return;
     event.preventDefault();
-    panel.selected = jobs[next]?.id;
+    panel.selected = ids[next];
   }
 </script>
 
 <div class="tree" role="tree" aria-label="Child sessions" aria-activedescendant="session-{index}" tabindex="0" bind:this={tree} bind:clientHeight={height} onscroll={() => (top = tree.scrollTop)} {onkeydown}>
-  <div style:height="{jobs.length * ROW}px" style:padding-top="{first * ROW}px" role="none">
+  <div style:height="{ids.length * ROW}px" style:padding-top="{first * ROW}px" role="none">
     {#each rows as job, offset (job.id)}
       <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree holds the focus and takes the keys) -->
       <div

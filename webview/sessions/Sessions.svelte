@@ -5,20 +5,21 @@
   import Scroller from '../controls/Scroller.svelte';
   import Welcome from '../frame/Welcome.svelte';
   import { panel } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import Transcript from '../transcript/Transcript.svelte';
   import MessageBox from './MessageBox.svelte';
   import SessionTree from './SessionTree.svelte';
   import { treeOrder } from './tree';
 
-  const jobs = $derived(treeOrder(panel.run));
-  const selected = $derived(panel.run.jobs[panel.selected ?? ''] ?? jobs[0]);
+  const ids = $derived(treeOrder(survey()).map(({ id }) => id));
+  const selected = $derived(panel.run.jobs[panel.selected ?? ''] ?? panel.run.jobs[ids[0] ?? '']);
   const agent = $derived(selected && panel.run.agents[selected.id]);
   const listens = $derived(selected && (selected.status.is === 'idle' || (isLive(selected) && !['planned', 'merging'].includes(selected.status.is))));
 </script>
 
 {#if selected && agent}
   <div class="sessions">
-    <SessionTree {jobs} {selected} />
+    <SessionTree {ids} {selected} />
     {#key selected.id}
       <div class="session">
         <Scroller id="{panel.generation} session {selected.id}" follow>

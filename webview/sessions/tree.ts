@@ -1,5 +1,4 @@
-import { LEAD } from '../../extension/protocol/events';
-import type { Job, RunState } from '../../extension/protocol/state';
+import { type Job, LEAD, type RunState } from '../../extension/protocol/state';
 
 /** Every job, each followed by its own children. */
 export function treeOrder(state: RunState): Job[] {

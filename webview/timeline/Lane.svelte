@@ -1,7 +1,6 @@
 <!-- @component One agent's time. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
-  import { agentOf, nameOf } from '../../extension/protocol/state';
+  import { agentOf, LEAD, nameOf } from '../../extension/protocol/state';
   import { durationText } from '../../extension/protocol/wording';
   import Icon from '../controls/Icon.svelte';
   import { panel, showSession } from '../panel.svelte';

@@ -1,8 +1,7 @@
 <script lang="ts">
   import type { Usage } from '../../extension/protocol/messages';
   import type { Job } from '../../extension/protocol/state';
-  import Later from '../controls/Later.svelte';
-  import { panel } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import type { Period } from './lanes';
   import { receiptOf } from './receipt';
 
@@ -11,6 +10,6 @@
 
 <section class="card" aria-label="Receipt">
   <dl class="facts small">
-    <Later>{#each receiptOf(panel.run, jobs, period, usage) as [name, text] (name)}<dt>{name}</dt><dd>{text}</dd>{/each}</Later>
+    {#each receiptOf(survey(), jobs, period, usage) as [name, text] (name)}<dt>{name}</dt><dd>{text}</dd>{/each}
   </dl>
 </section>

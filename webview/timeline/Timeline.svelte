@@ -1,7 +1,6 @@
 <!-- @component Where the time went: a lane per agent, the critical path and the receipt. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
-  import { agentOf, nameOf, type Turn } from '../../extension/protocol/state';
+  import { agentOf, LEAD, nameOf, type Turn } from '../../extension/protocol/state';
   import { criticalPath } from '../../extension/protocol/timeline';
   import { durationText } from '../../extension/protocol/wording';
   import { now } from '../clock';
@@ -9,6 +8,7 @@
   import Paged from '../controls/Paged.svelte';
   import Select from '../controls/Select.svelte';
   import { panel } from '../panel.svelte';
+  import { survey } from '../survey.svelte';
   import Bars from './Bars.svelte';
   import Lane from './Lane.svelte';
   import { jobsSince } from './lanes';
@@ -20,20 +20,20 @@
   const { turn }: { turn: Turn } = $props();
   const lead = $derived(agentOf(panel.run, LEAD));
   let chosen = $state<string>();
-  const recent = $derived(jobsSince(panel.run, turn.startedAt));
+  const recent = $derived(jobsSince(survey(), turn.startedAt));
   const scope = $derived(chosen ?? (recent.length ? 'turn' : 'run'));
-  const jobs = $derived(scope === 'turn' ? recent : jobsSince(panel.run, -1));
+  const jobs = $derived(scope === 'turn' ? recent : jobsSince(survey(), -1));
   /** The time of a member's delivery is in the member's own lane. */
   const laned = $derived(jobs.filter(({ delivery }) => !delivery));
   const from = $derived(scope === 'turn' ? turn.startedAt : (lead.spans[0]?.from ?? turn.startedAt));
   /** Infinite while anything goes on. */
   const end = $derived.by(() => {
     if (turn.status.is === 'running') return Infinity;
-    const lasts = [lead, ...jobs.map(({ id }) => agentOf(panel.run, id))].flatMap(({ spans }) => spans.slice(-1));
+    const lasts = [lead, ...jobs.map(({ id }) => agentOf(survey(), id))].flatMap(({ spans }) => spans.slice(-1));
     return lasts.reduce((latest, { to = Infinity }) => Math.max(latest, to), from);
   });
   const period = $derived({ from, to: end === Infinity ? Math.max(from, now()) : end });
-  const path = $derived(criticalPath(panel.run, laned, from));
+  const path = $derived(criticalPath(survey(), laned, from));
   const critical = $derived(new Set(path.map(({ id }) => id)));
   const pathText = $derived(`${path.length > NAMED ? '… → ' : ''}${path.slice(-NAMED).map(({ id, card }) => nameOf(panel.run, id) + (card ? ` #${card}` : '')).join(' → ')}`);
 </script>

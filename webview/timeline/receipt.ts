@@ -1,8 +1,8 @@
-import { LEAD } from '../../extension/protocol/events';
 import type { Verdict } from '../../extension/protocol/jobs';
-import { tokensOf, type Usage } from '../../extension/protocol/messages';
-import { agentOf, isLive, type Job, type RunState } from '../../extension/protocol/state';
+import type { Usage } from '../../extension/protocol/messages';
+import { agentOf, isLive, type Job, LEAD, type RunState } from '../../extension/protocol/state';
 import { workedMs } from '../../extension/protocol/timeline';
+import { tokensOf } from '../../extension/protocol/usage';
 import { changesText, countText, durationText, plural, verdictText } from '../../extension/protocol/wording';
 import { filesOf } from '../board/actions';
 import type { Period } from './lanes';

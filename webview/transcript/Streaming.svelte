@@ -11,4 +11,6 @@
 
 <style>
   div { gap: 8px; }
+  /* Joining a long reply lays out only what is in view. */
+  div > :global(:not(:last-child) > *) { content-visibility: auto; contain-intrinsic-block-size: auto 3em; }
 </style>

@@ -1,12 +1,11 @@
 <!-- @component One agent's conversation. Only its tail is rendered until the reader asks for more. -->
 <script lang="ts">
-  import { LEAD } from '../../extension/protocol/events';
   import { stepStart } from '../../extension/protocol/excerpts';
-  import type { Agent } from '../../extension/protocol/state';
+  import { type Agent, LEAD } from '../../extension/protocol/state';
   import { activityText, oneLine } from '../../extension/protocol/wording';
   import { now } from '../clock';
+  import { filling } from '../controls/filling.svelte';
   import Fold from '../controls/Fold.svelte';
-  import { inOwnFrame } from '../controls/frames';
   import { type Look, spinner } from '../controls/look';
   import Note from '../controls/Note.svelte';
   import { followDraft, needMessages } from '../interest.svelte';
@@ -18,7 +17,6 @@
   import ToolCall from './ToolCall.svelte';
 
   const PAGE = 30;
-  const STEP = 10;
   const levels: Record<string, Look> = { info: { icon: 'info', tone: 'muted' }, warning: { icon: 'warning', tone: 'warn' }, error: { icon: 'error', tone: 'bad' } };
 
   const { agent }: { agent: Agent } = $props();
@@ -29,14 +27,10 @@
   const start = $derived(Math.max(own, stepStart(agent.messages, pinned ?? agent.messages.length - PAGE)));
   const entries = $derived(entriesOf(agent.messages, agent.id === LEAD ? panel.run.notices : [], start));
 
-  /** The first page fills in over a few frames, so that none is long. What comes later shows at once. */
-  let shown = $state(STEP);
-  const filling = $derived(shown < entries.length);
-
-  $effect(() => {
-    const next = filling ? shown + STEP : Infinity;
-    if (shown < next) return inOwnFrame(() => (shown = next));
-  });
+  const list = filling(() => entries.length, 5);
+  /** Only the first page fills in. What comes later shows at once. */
+  let filled = $state(false);
+  $effect(() => void (filled ||= list.shown >= entries.length));
 
   followDraft(() => agent.id, 'words');
   // A page ahead, so that going back shows it at once.
@@ -48,7 +42,7 @@
 {:else if own}
   <Note icon="repo-forked" tone="muted" text="It began with its parent's conversation." />
 {/if}
-{#each entries.slice(0, shown) as entry (entry.key)}
+{#each entries.slice(0, filled ? undefined : list.shown) as entry (entry.key)}
   {#if entry.is === 'notice'}
     <Note icon="info" {...levels[entry.notice.level]} text={entry.notice.text} />
   {:else if entry.is === 'user'}

@@ -46,7 +46,7 @@ function settledLength(text: string): number {
 }
 
 /** Cuts a growing text into pieces that render alone. Only the last, of about `size` characters or two blocks, is read again. */
-export function cutter(size = 2000): (text: string) => string[] {
+export function cutter(size = 600): (text: string) => string[] {
   let pieces: string[] = [];
   let settled = '';
   let tried = 0;

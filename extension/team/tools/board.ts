@@ -1,8 +1,9 @@
 // The tools for the shared board.
 import * as z from 'zod';
 import { envelope, prompt } from '../../agent/prompts';
-import { type Card, isOpen } from '../../protocol/cards';
-import { LEAD } from '../../protocol/events';
+import { isOpen } from '../../protocol/card-state';
+import type { Card } from '../../protocol/cards';
+import { LEAD } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { cardOf } from '../card-rules';
 import { cardLine } from '../shared-board';

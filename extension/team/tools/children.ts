@@ -2,10 +2,9 @@
 import * as z from 'zod';
 import { resultRoom } from '../../agent/calls';
 import { envelope } from '../../agent/prompts';
-import { LEAD } from '../../protocol/events';
 import { Problem } from '../../protocol/problem';
 import { LONGEST_DELAY_MS } from '../../protocol/settings';
-import { agentOf, currentJobs, isAddressed, isLive, type Job } from '../../protocol/state';
+import { agentOf, currentJobs, isAddressed, isLive, type Job, LEAD } from '../../protocol/state';
 import { activityText, oneLine, statusText } from '../../protocol/wording';
 import { defineTool, RESULT_LIMIT } from '../../tools/tool';
 import { awaitJobs, delegatesOf, startDispatch } from '../dispatch';

@@ -1,10 +1,9 @@
 // The tools that start and end a standing team.
 import * as z from 'zod';
 import { envelope, prompt } from '../../agent/prompts';
-import { LEAD } from '../../protocol/events';
-import { fromHost } from '../../protocol/messages';
 import { Problem } from '../../protocol/problem';
-import { isLive, jobOf } from '../../protocol/state';
+import { fromHost } from '../../protocol/speech';
+import { isLive, jobOf, LEAD } from '../../protocol/state';
 import { defineTool } from '../../tools/tool';
 import { consent, delegatesOf } from '../dispatch';
 import { declaredTeam, foundTeam, planTeam } from '../founding';

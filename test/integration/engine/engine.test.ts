@@ -211,3 +211,28 @@ describe('the end of the engine', () => {
     await resumes(project, team);
   });
 });
+
+it.each([
+  [{ type: 'answer', id: 1, answer: { choice: 'maybe' } }, /answer\.choice/],
+  [{ type: 'say', text: ['Hello'] }, /text/],
+  [{ type: 'constructor' }, /type/],
+  [undefined, /malformed/],
+])('refuses the malformed command %j, as a page could send it', async (command, cause) => {
+  const team = await inEngine(newProject(), {});
+  await expect(team.session.send(command)).rejects.toMatchObject({ code: 'usage', message: expect.stringMatching(cause) });
+  expect(team.events).toEqual([]);
+});
+
+it('passes on every word of a slow stream, in order', async () => {
+  const words = Array.from({ length: 40 }, (_, index) => `${index} `);
+  const chunk = (delta, finish_reason) => `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+  const baseUrl = await serve(async (request, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const content of words) await new Promise((resolve) => response.write(chunk({ content }), () => setTimeout(resolve, 3)));
+    response.end(chunk({}, 'stop'));
+  });
+  const model = async () => ({ provider: 'openai-compatible', id: 'slow', baseUrl });
+  const team = await inEngine(newProject(), {}, { host: { model } });
+  await team.say('Count.');
+  expect(team.events.filter(({ type }) => type === 'delta').map(({ text }) => text)).toEqual(words);
+});

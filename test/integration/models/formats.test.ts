@@ -2,7 +2,8 @@ import http from 'node:http';
 import { LLMock } from '@copilotkit/aimock';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import type { ProviderName } from '../../../extension/models/providers';
-import { AssistantMessage, callsOf, textOf } from '../../../extension/protocol/messages';
+import { AssistantMessage } from '../../../extension/protocol/messages';
+import { callsOf, textOf } from '../../../extension/protocol/speech';
 import { ask, failureOf, KEY, providerNames, result, serve, user } from './wire';
 
 const mock = new LLMock({ port: 0, host: '127.0.0.1' });

@@ -7,7 +7,7 @@ import https from 'node:https';
 import net, { type AddressInfo } from 'node:net';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { httpModel } from '../../../extension/models/providers';
+import { httpModel } from '../../../extension/models/http-model';
 import { proxyFor } from '../../../extension/models/proxy';
 import { fanout } from '../../support/cli';
 import { Project } from '../../support/project';

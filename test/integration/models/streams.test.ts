@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { describe, expect, it, vi } from 'vitest';
 import type { ProviderName } from '../../../extension/models/providers';
-import { callsOf } from '../../../extension/protocol/messages';
+import { callsOf } from '../../../extension/protocol/speech';
 import { ask, chunk, events, failureOf, providerNames, result, serve, user } from './wire';
 
 const streaming = (provider: ProviderName, ...list: object[]) => serve(provider, (response) => response.end(events(...list)));

@@ -1,8 +1,9 @@
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
+import { httpModel } from '../../../extension/models/http-model';
 import { ModelError, type Model, type ModelRequest, type StreamListener } from '../../../extension/models/model';
-import { httpModel, type ProviderName } from '../../../extension/models/providers';
+import type { ProviderName } from '../../../extension/models/providers';
 import type { Message } from '../../../extension/protocol/messages';
 
 export const KEY = 'sk-test-0123456789abcdef';

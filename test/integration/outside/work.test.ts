@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { callsOf } from '../../../extension/protocol/messages';
+import { callsOf } from '../../../extension/protocol/speech';
 import { callText } from '../../../extension/protocol/wording';
 import { fanout, modelOptions } from '../../support/cli';
 import { call, gate, task, write } from '../../support/scripted-model';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { httpModel } from '../../../extension/models/providers';
+import { httpModel } from '../../../extension/models/http-model';
 import { bash, brokenOff, call, gate, httpError, read, reply, silence, stall, task, write } from '../../support/scripted-model';
 import { eventually, fanOut, isRunning, newModel, newProject, newTeam } from '../../support/team';
 

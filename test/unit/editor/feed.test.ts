@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Feed } from '../../../extension/editor/feed';
-import { LEAD, type RunEvent } from '../../../extension/protocol/events';
+import type { RunEvent } from '../../../extension/protocol/events';
 import { fillIn, missingUntil } from '../../../extension/protocol/excerpts';
 import type { Message } from '../../../extension/protocol/messages';
-import { ToPanel } from '../../../extension/protocol/panel';
 import { type Part, putTogether, takeApart } from '../../../extension/protocol/parts';
 import { apply } from '../../../extension/protocol/reducer';
-import { emptyState } from '../../../extension/protocol/state';
+import { emptyState, LEAD } from '../../../extension/protocol/state';
 import { latestWords } from '../../../webview/board/glance';
 import { withJobs } from '../webview/states';
 
@@ -29,7 +28,7 @@ function connect() {
   const parts: Part[] = [];
   const feed = new Feed(() => ends.host, (sent) => {
     ends.posted.push(JSON.stringify(sent));
-    const message = ToPanel.parse(JSON.parse(ends.posted.at(-1)!));
+    const message = JSON.parse(ends.posted.at(-1)!);
     if (message.type === 'part') parts.push(message.part);
     if (message.type === 'state') ends.page = putTogether(parts.splice(0), message.state);
     if (message.type === 'excerpt') fillIn(ends.page, message.excerpt);

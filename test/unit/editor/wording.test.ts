@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { chipFace } from '../../../extension/editor/chip-face';
 import { classify } from '../../../extension/editor/lm-errors';
 import { plainText } from '../../../extension/editor/plain-text';
-import { FromPanel } from '../../../extension/protocol/panel';
+import { FromPanel } from '../../../extension/protocol/from-panel';
 import { emptyState } from '../../../extension/protocol/state';
 import { withJobs } from '../webview/states';
 
@@ -43,9 +43,9 @@ it('breaks links and icons in text for a notification, keeping what it says', ()
   expect(text.replaceAll('\u200b', '')).toBe('[Open](command:workbench.action.reloadWindow) $(check) a[0] (b)');
 });
 
-it('takes from the panel only the steps and commands that it knows', () => {
+it('takes from the panel only the steps that it knows', () => {
   const accepts = (request: object) => FromPanel.safeParse({ type: 'request', id: 1, request }).success;
   expect(accepts({ type: 'step', step: 'chooseModel' })).toBe(true);
   expect(accepts({ type: 'step', step: 'workbench.action.reloadWindow' })).toBe(false);
-  expect(accepts({ type: 'send', command: { type: 'answer', id: 1, answer: { choice: 'maybe' } } })).toBe(false);
+  expect(accepts({ type: 'file', agent: 'lead', path: 'a.txt', line: 0 })).toBe(false);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { httpModel, parseModelName } from '../../../extension/models/providers';
+import { httpModel } from '../../../extension/models/http-model';
+import { parseModelName } from '../../../extension/models/providers';
 
 describe('parseModelName', () => {
   it.each([

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { isStored, StoredEvent } from '../../../extension/protocol/events';
-import { noUsage } from '../../../extension/protocol/messages';
 import { apply, fold } from '../../../extension/protocol/reducer';
 import { Settings } from '../../../extension/protocol/settings';
 import { isLive } from '../../../extension/protocol/state';
+import { noUsage } from '../../../extension/protocol/usage';
 import { seeded } from '../../support/seeds';
 
 const tree = 'a'.repeat(40);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { isReady } from '../../../extension/protocol/cards';
+import { isReady } from '../../../extension/protocol/card-state';
 import { exportBeads, importBeads } from '../../../extension/team/beads';
 import { seeded } from '../../support/seeds';
 

@@ -1,7 +1,6 @@
-import { LEAD } from '../../../extension/protocol/events';
 import type { JobStatus } from '../../../extension/protocol/jobs';
 import { apply } from '../../../extension/protocol/reducer';
-import { emptyState, type RunState } from '../../../extension/protocol/state';
+import { emptyState, LEAD, type RunState } from '../../../extension/protocol/state';
 
 /** Adds a dispatch whose jobs have the given statuses. A job's id is its label and the dispatch's number. */
 export function withJobs(statuses: Record<string, JobStatus>, state = emptyState(), parent = LEAD): RunState {

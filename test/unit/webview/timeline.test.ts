@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest';
 import type { Card } from '../../../extension/protocol/cards';
-import { type DispatchKind, LEAD, type StoredEvent } from '../../../extension/protocol/events';
+import type { DispatchKind, StoredEvent } from '../../../extension/protocol/events';
 import type { JobStatus } from '../../../extension/protocol/jobs';
-import { noUsage } from '../../../extension/protocol/messages';
 import { apply, fold } from '../../../extension/protocol/reducer';
 import { Settings } from '../../../extension/protocol/settings';
-import { agentOf, type RunState } from '../../../extension/protocol/state';
+import { agentOf, LEAD, type RunState } from '../../../extension/protocol/state';
 import { criticalPath, type Span, workedMs } from '../../../extension/protocol/timeline';
+import { noUsage } from '../../../extension/protocol/usage';
 import { blankSpec } from '../../../webview/plan/edits';
 import { piecesOf } from '../../../webview/timeline/lanes';
 import { receiptOf } from '../../../webview/timeline/receipt';
