@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
+import { Scope } from '../system/abort';
 import { ownTurn } from '../system/pace';
 import type { Shadow } from './shadow';
 import { ownerOfSlot, Worktree } from './worktree';
@@ -22,7 +22,7 @@ export class Pool {
   private readonly locks = new Map<string, Release>();
   /** Locked by us, and reset or being reset, for children that are expected. */
   private readonly warmed: Promise<Worktree | undefined>[] = [];
-  private cooling = new AbortController();
+  private warming?: Scope;
 
   constructor(private readonly shadow: Shadow, private readonly stateFolder: string) {
     this.folder = path.join(stateFolder, 'pool');
@@ -30,8 +30,7 @@ export class Pool {
 
   /** Resets worktrees ahead of need, and fills new ones even before `tree` is known. A failure is left for `lease` to meet and report. */
   warm(count: number, tree: Promise<string>, signal: AbortSignal): void {
-    const wanted = AbortSignal.any([signal, this.cooling.signal]);
-    setMaxListeners(0, wanted);
+    const { signal: wanted } = (this.warming ??= new Scope(signal));
     const likely = this.slots().length < count ? this.shadow.checkout.likelyTree() : undefined;
     const known = tree.catch(() => undefined);
     while (this.warmed.length < count) {
@@ -92,8 +91,9 @@ export class Pool {
 
   /** Gives back what was warmed and not needed, ready or not. */
   async cool(): Promise<void> {
-    this.cooling.abort();
-    this.cooling = new AbortController();
+    this.warming?.abort(undefined);
+    this.warming?.dispose();
+    this.warming = undefined;
     for (const worktree of await Promise.all(this.warmed.splice(0))) if (worktree) this.unlock(worktree.slot);
   }
 

@@ -25,8 +25,7 @@ const undoName = (undoes: number[]) => `undo-${undoes.join('-').slice(0, 40)}`;
 
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
-  private first?: Promise<Snapshot>;
-  private verified = false;
+  private first?: Promise<Snapshot> | 'taken';
   private latest?: Snapshot;
 
   constructor(private readonly team: Team) {}
@@ -42,9 +41,8 @@ export class Destination {
   /** The user's files as they are now. Whoever asks during the first, which takes longest, shares it: we write nothing before it ends. */
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { repository: { snapshots }, signal } = this.team;
-    const first = !options && !this.verified;
-    if (first) this.first ??= snapshots.takeVerified(signal).finally(() => (this.verified = true));
-    return (this.latest = await ((first && this.first) || snapshots.take(options, signal)));
+    if (options || this.first === 'taken') return (this.latest = await snapshots.take(options, signal));
+    return (this.latest = await (this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken'))));
   }
 
   /** Runs `action` as the only writer to the checkout. */
@@ -53,11 +51,11 @@ export class Destination {
   }
 
   async listing(): Promise<Listing> {
-    return (this.latest ?? (await this.snapshot())).listing;
+    return (await this.known()).listing;
   }
 
   async head(): Promise<string | undefined> {
-    return (this.latest ?? (await this.snapshot())).head;
+    return (await this.known()).head;
   }
 
   /** The user's files, with what is staged or on the run's branch merged in. `without` leaves out one agent's share of that. */
@@ -159,6 +157,10 @@ export class Destination {
     if (stale) ledger.notice('info', `A landing was cut short, and ${toText(stale)} has changed since, so it was rolled back.`);
   }
 
+  private async known(): Promise<Snapshot> {
+    return this.latest ?? this.snapshot();
+  }
+
   private async finish(changes: Change[], again: boolean): Promise<RawPath | undefined> {
     const { ledger, repository } = this.team;
     const end = (done: boolean) => {
@@ -188,7 +190,7 @@ export class Destination {
     const trailer = `Fanout-Job: ${run}/${agent}/${(work?.tree ?? after).slice(0, 10)}`;
     if (!changes.length || (await isOnBranch(repository.shadow, this.branch, trailer))) return;
     const subject = spec ? `${spec.label}: ${state.cards[member?.delivers[0] ?? 0]?.subject ?? spec.description}` : `lead: edit ${listText(files.map(({ path }) => path), 3)}`;
-    const { head, listing } = this.latest ?? (await this.snapshot());
+    const { head, listing } = await this.known();
     const mixed = await commitToBranch(repository.shadow, this.branch, head, asIndexed(changes, listing.respelled), `${subject}\n\n${trailer}`);
     if (mixed.length) ledger.notice('warning', `The work on ${listText(mixed)} builds on your uncommitted edits, so its commit on ${this.branch} holds your edits to the files that it changed.`);
   }
