@@ -27,8 +27,8 @@ async function windowOn({ root }, settings = {}) {
   const port = await until(() => fs.existsSync(`${root}.port`) && fs.readFileSync(`${root}.port`, 'utf8'));
   const probe = async (...request) => (await fetch(`http://127.0.0.1:${port}`, { method: 'POST', body: JSON.stringify(request) })).json();
   await page.locator('[id="fanout.fanout.mode"]').waitFor();
-  // The editor's own extensions are still starting.
-  await page.waitForTimeout(3000);
+  // The editor's own extensions are still starting. Beside a package.json, its JSON client loads after some 5 s, and blocks the host.
+  await page.waitForTimeout(10_000);
 
   const runs = () => (fs.existsSync(path.join(editor.home, 'repos')) && fs.existsSync(project.stored('runs')) ? fs.readdirSync(project.stored('runs')) : []);
   const atRest = () => runs().every((run) => !fs.readdirSync(project.stored('runs', run, 'lock')).length);
