@@ -1,6 +1,8 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../protocol/problem';
-import { readText, replaceFile } from './files';
+import { readDefinition } from '../system/definitions';
+import { replaceFile } from './files';
 import { withBriefLock } from './lock';
 
 const NOTE_LIMIT = 300;
@@ -15,7 +17,8 @@ export class Memory {
   }
 
   notes(): string[] {
-    return (readText(this.file) ?? '').split(/[\r\n]/).map((line) => line.trim().replace(/^[-*](\s+|$)/, '')).filter(Boolean);
+    const text = fs.existsSync(this.file) ? readDefinition(this.file, undefined, Infinity) : '';
+    return text.split(/[\r\n]/).map((line) => line.trim().replace(/^[-*](\s+|$)/, '')).filter(Boolean);
   }
 
   add(text: string): void {
