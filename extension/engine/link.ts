@@ -79,7 +79,8 @@ export type Link<Remote extends object> = BirpcReturn<Remote, object>;
 
 /** A process, seen from either side of its channel. */
 interface Channel {
-  send(batch: Uint8Array[], done: () => void): unknown;
+  /** Absent if the process could not be started. */
+  send?(batch: Uint8Array[], done: () => void): unknown;
   on(event: 'message', listener: (batch: Uint8Array[]) => void): unknown;
 }
 
@@ -93,7 +94,7 @@ function batching(channel: Channel): (message: Uint8Array) => void {
   const flush = () => {
     bytes = 0;
     // Each side learns from the channel's own events that the other has gone, so a failure to send needs no handling.
-    if (batch.length) channel.send(batch.splice(0), () => undefined);
+    if (batch.length) channel.send?.(batch.splice(0), () => undefined);
   };
   return (message) => {
     if (batch.push(message) === 1) setImmediate(flush);

@@ -47,7 +47,7 @@ const own: EngineSide = {
   heard: (...heard) => borrowed.heard(...heard),
 };
 
-const editor = link<EditorSide>(process as Required<typeof process>, own);
+const editor = link<EditorSide>(process, own);
 const borrowed = new Borrowed(editor);
 globalThis.fetch = (input, init) => borrowed.fetch(new Request(input, init), init?.signal);
 

@@ -96,10 +96,13 @@ export function send({ url, headers, body }: Sending, signal?: AbortSignal, agen
 
 function answerOf(response: http.IncomingMessage): Answer {
   const chunks: AsyncIterator<Buffer, undefined> = response[Symbol.asyncIterator]();
+  let fault: Fault | undefined;
+  // The iterator drops what came just before a break, which is often the provider's reason for it.
+  const rest = () => (response.read() as Buffer | null) ?? Promise.reject(fault as Fault);
   return {
     status: response.statusCode ?? 0,
     headers: response.headers,
-    next: () => chunks.next().then(({ value }) => value, (error: unknown) => Promise.reject(new Fault('stream', describe(error)))),
+    next: async () => (fault ? rest() : chunks.next().then(({ value }) => value, (error: unknown) => ((fault = new Fault('stream', describe(error))), rest()))),
     close: () => void response.destroy(),
   };
 }

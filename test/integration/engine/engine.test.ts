@@ -223,16 +223,30 @@ it.each([
   expect(team.events).toEqual([]);
 });
 
-it('passes on every word of a slow stream, in order', async () => {
+describe('a stream that comes word by word', () => {
   const words = Array.from({ length: 40 }, (_, index) => `${index} `);
-  const chunk = (delta, finish_reason) => `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
-  const baseUrl = await serve(async (request, response) => {
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const content of words) await new Promise((resolve) => response.write(chunk({ content }), () => setTimeout(resolve, 3)));
-    response.end(chunk({}, 'stop'));
+  const frame = (data) => `data: ${JSON.stringify(data)}\n\n`;
+  const chunk = (delta, finish_reason?) => frame({ choices: [{ index: 0, delta, finish_reason }] });
+
+  async function streamed(last, end) {
+    const baseUrl = await serve(async (request, response) => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      for (const text of [...words.map((content) => chunk({ content })), last]) await new Promise((resolve) => response.write(text, () => setTimeout(resolve, 3)));
+      end(response);
+    });
+    const team = await inEngine(newProject(), {}, { host: { model: async () => ({ provider: 'openai-compatible', id: 'slow', baseUrl }) } });
+    await team.say('Count.');
+    return team;
+  }
+
+  it('is passed on whole and in order', async () => {
+    const { events } = await streamed(chunk({}, 'stop'), (response) => response.end());
+    expect(events.filter(({ type }) => type === 'delta').map(({ text }) => text)).toEqual(words);
   });
-  const model = async () => ({ provider: 'openai-compatible', id: 'slow', baseUrl });
-  const team = await inEngine(newProject(), {}, { host: { model } });
-  await team.say('Count.');
-  expect(team.events.filter(({ type }) => type === 'delta').map(({ text }) => text)).toEqual(words);
+
+  it('gives the reason that the provider sent just before it hung up', async () => {
+    const { state } = await streamed(frame({ error: { message: 'You exceeded your current quota', code: 'insufficient_quota' } }), (response) => response.socket.end());
+    expect(state.turn.status).toMatchObject({ is: 'failed', text: expect.stringContaining('quota') });
+    expect(state.usage.requests).toBe(1);
+  });
 });
