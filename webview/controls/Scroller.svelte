@@ -34,7 +34,12 @@
     if (position.rejoin !== rejoin) Object.assign(position, { atEnd: follow, rejoin });
     const isAtEnd = () => area.scrollHeight - area.scrollTop - area.clientHeight < 8;
     let returning = position.top > 0 && !position.atEnd;
-    const timer = setTimeout(() => (returning = false), RETURN_MS);
+    // Lists above the place are still filling in, and the browser would move it down with them.
+    area.style.overflowAnchor = returning ? 'none' : '';
+    const timer = setTimeout(() => {
+      returning = false;
+      area.style.overflowAnchor = '';
+    }, RETURN_MS);
 
     const observer = new ResizeObserver(() => {
       if (position.atEnd) {

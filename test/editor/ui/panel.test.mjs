@@ -175,6 +175,25 @@ describe('the panel', () => {
     await eventually(async () => assert.ok(await isAtEnd()));
   });
 
+  it('comes back to the same place on a board whose columns fill in', async () => {
+    const beads = Array.from({ length: 32 }, (_, index) => ({ id: `b${index}`, title: `Card ${index}`, status: 'open', dependencies: index < 16 ? [] : [{ issue_id: `b${index}`, depends_on_id: 'b0', type: 'blocks' }] }));
+    const window = await open({ files: { 'issues.jsonl': beads.map((bead) => `${JSON.stringify(bead)}\n`).join('') } });
+    const { page, panel, input } = window;
+    await window.command('Team: Import Beads');
+    await page.locator('.quick-input-list').getByText('issues.jsonl').waitFor();
+    await input.fill(`${window.project}/issues.jsonl`);
+    await input.press('Enter');
+    const filled = () => eventually(async () => assert.equal(await panel.getByRole('article').count(), beads.length));
+    await filled();
+    const area = panel.locator('.area');
+    const left = await area.evaluate((element) => new Promise((resolve) => Object.assign(element, { onscroll: () => resolve(element.scrollTop), scrollTop: element.scrollHeight / 2 })));
+    await window.tab('Timeline');
+    await panel.getByText('No run yet').waitFor();
+    await window.tab('Board');
+    await filled();
+    await eventually(async () => assert.equal(await area.evaluate((element) => element.scrollTop), left));
+  });
+
   it('goes back to the start of a long conversation that was opened from the past runs', async () => {
     const steps = Array.from({ length: 12 }, (_, step) => [say(`Step ${step}.`), ...Array.from({ length: 10 }, (_, offset) => call('read_file', { path: 'README.md', limit: step * 10 + offset + 1 }))]);
     const window = await open({ files, answers: script({ lead: [...steps, say('All read.')] }) });
