@@ -47,8 +47,8 @@ export class Attempt {
     const { scope } = worker;
     const bench = (this.bench = seat.tools.length || seat.outside ? new Bench(team, job, scope.signal) : undefined);
     bench?.place.catch((error: unknown) => scope.abort(team.haltFor(error) ?? new Problem('failed', `its worktree could not be made: ${messageOf(error)}`)));
-    // Found while the model thinks. The first tool calls need them, and meet any failure again.
-    bench?.start.then(async () => Promise.all([team.secrets(), (await team.supplies()).list()])).catch(() => undefined);
+    // Found while the model thinks. The first tool call needs them, and meets any failure again.
+    bench?.start.then(() => team.secrets()).catch(() => undefined);
     try {
       const posted = worker.post(this.role(worker, seat));
       const [ended] = await Promise.allSettled([posted.then((post) => this.converse(post))]);

@@ -42,7 +42,8 @@ export class Destination {
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { repository: { snapshots }, signal } = this.team;
     if (options || this.first === 'taken') return (this.latest = await snapshots.take(options, signal));
-    return (this.latest = await (this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken'))));
+    this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken'));
+    return (this.latest = await this.first);
   }
 
   /** Runs `action` as the only writer to the checkout. */

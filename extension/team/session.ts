@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { canWrite } from '../agent/seats';
 import { diff, filesOf, patch, readFile } from '../git/trees';
 import { providers } from '../models/providers';
@@ -177,7 +178,7 @@ export class Session {
   /** A Markdown file with one note a line, which the user may edit. */
   async memoryFile(): Promise<string> {
     const memory = await this.memory();
-    memory.change((notes) => notes);
+    if (!existsSync(memory.file)) memory.change((notes) => notes);
     return memory.file;
   }
 

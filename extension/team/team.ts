@@ -46,7 +46,7 @@ export class Team {
   private readonly tasks = new Set<Promise<unknown>>();
   private outfitted?: Promise<Outfit>;
   private concealed?: Promise<Secrets>;
-  private stocked?: Promise<Supplies>;
+  private stocked?: { dispatches: number; supplies: Promise<Supplies> };
 
   constructor(readonly host: Host, readonly repository: Repository, readonly ledger: Ledger, readonly settings: Settings, readonly memo: Memo) {
     this.cards = new SharedBoard(repository, ledger);
@@ -76,8 +76,13 @@ export class Team {
     await (await this.outfitted?.catch(() => undefined))?.mcp.close();
   }
 
+  /** Looked for anew after each dispatch, as the lead or the user may have installed something since the last. */
   supplies(): Promise<Supplies> {
-    return (this.stocked ??= this.destination.listing().then(({ submodules }) => new Supplies(this.repository.checkout, submodules)));
+    const dispatches = this.state.dispatches.length;
+    if (this.stocked?.dispatches !== dispatches) {
+      this.stocked = { dispatches, supplies: this.destination.listing().then(({ submodules }) => new Supplies(this.repository.checkout, submodules)) };
+    }
+    return this.stocked.supplies;
   }
 
   secrets(): Promise<Secrets> {

@@ -381,3 +381,12 @@ describe('housekeeping', () => {
     expect([runs.at(-1).run, await held.patch('a')]).toEqual([held.state.run, expect.stringContaining('+held')]);
   });
 });
+
+it('supplies what was installed after an earlier dispatch of the same turn', async () => {
+  const project = newProject({ '.gitignore': 'node_modules\n' });
+  const install = () => (project.write({ 'node_modules/dep/index.js': 'installed' }), task(['second']));
+  const team = await newTeam(project, { lead: [task(['first']), install, 'Done.'], '*': [bash('cat node_modules/dep/index.js'), 'Done.'] });
+  await team.run();
+  expect(team.model.of('first').at(-1).last).toContain('No such file');
+  expect(team.model.of('second').at(-1).last).toContain('installed');
+});
