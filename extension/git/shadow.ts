@@ -28,6 +28,7 @@ export class Shadow {
   /** By id, the tree objects that took a process to read. */
   private readonly known = new Map<string, Buffer>();
   private readonly reading = new Serial();
+  private lastListed?: { tree: string; folders: Map<RawPath, string> };
 
   constructor(readonly checkout: Checkout, stateFolder: string) {
     this.folder = path.join(stateFolder, 'shadow.git');
@@ -133,6 +134,19 @@ export class Shadow {
         bodies.set(id, this.known.get(id));
       }
       return bodies as Map<string, Buffer>;
+    });
+  }
+
+  /** The id of each folder of a tree by its path, from `.` down. Siblings that ask for the same tree share one process. */
+  folders(tree: string): Promise<Map<RawPath, string>> {
+    return this.reading.run(async () => {
+      if (this.lastListed?.tree === tree) return this.lastListed.folders;
+      const folders = new Map([['.', tree]]);
+      await paced(await this.git.paths(['ls-tree', '-r', '-d', '-z', tree]), (row) => {
+        const [, id, raw] = /^\d+ tree (\w+)\t(.*)/s.exec(row) ?? [];
+        if (id && raw) folders.set(raw, id);
+      });
+      return (this.lastListed = { tree, folders }).folders;
     });
   }
 

@@ -81,7 +81,7 @@ async function renamedParts(root: string, paths: Iterable<RawPath>): Promise<Map
   return renamed;
 }
 
-const composed = (name: string): string => toRaw(toText(name).normalize());
+export const composed = (name: string): string => toRaw(toText(name).normalize());
 
 /** Whether it is there, with no link on the way to it. */
 const isReached = (root: string, raw: RawPath): boolean => lineage(raw).every((part) => {

@@ -2,15 +2,20 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ifPresent, readText, removeTree, replaceFile, setMarker, walk } from '../store/files';
+import { ifPresent, readText, removeTree, replaceFile, setMarker } from '../store/files';
 import { pause } from '../system/pace';
 import { Git, isWithin, onDisk, type RawPath, toRaw, toText } from './git';
 import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
 import { ignoresCase, respell, respellings } from './spelling';
+import { removeStrays } from './strays';
 import { fingerprint, type Supplies } from './supplies';
 
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
+
+/** Has git note each folder in the index, so that a child's `git status` lists only those that changed. A few are not worth rewriting it for. */
+const CACHE_FOLDERS = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.untrackedCache', GIT_CONFIG_VALUE_0: 'true' };
+const FEW_FOLDERS = 50;
 
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
@@ -97,9 +102,12 @@ export class Worktree {
     this.setHead(this.shadow.commit(tree, undefined, 'Base'));
     const held = path.join(this.slot, 'holds');
     if (!used) await this.readTree(tree, signal, pristine);
-    else if (this.record.used || readText(held) !== tree || !(await this.sweep(signal))) await this.restore(tree, [], signal);
+    else if (this.record.used || readText(held) !== tree || !(await this.sweep(tree, signal))) await this.restore(tree, [], signal);
     setMarker(held, tree);
-    if (this.record.used) await this.forgetCommands();
+    if (this.record.used) {
+      Object.assign(this.record, { used: undefined, setUp: {} });
+      this.writeRecord();
+    }
     this.pristine = tree;
   }
 
@@ -124,41 +132,28 @@ export class Worktree {
     ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), time, time));
   }
 
-  private async forgetCommands(): Promise<void> {
-    // Git never cleans away a repository that was made inside a tracked folder.
-    const nested: string[] = [];
-    await walk(this.root, (file) => path.basename(file) === '.git' && path.dirname(file) !== this.root && nested.push(file));
-    await Promise.all(nested.map(removeTree));
-    Object.assign(this.record, { used: undefined, setUp: {} });
-    this.writeRecord();
-  }
-
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */
   async restore(tree: string, spared: string[] = [], chore?: AbortSignal): Promise<void> {
+    await this.removeStrays(tree, spared, chore);
     await this.readTree(tree, chore);
-    const removed = await this.git.run(['clean', '-ffdx', ...spared.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`)], { chore });
-    // Where a folder was moved and a link left in its place, git took its files to be there, and has now removed the link.
-    if (removed.length) await this.readTree(tree, chore);
+  }
+
+  private removeStrays(tree: string, spared: string[], signal?: AbortSignal): Promise<number> {
+    return removeStrays(this.shadow, { root: this.root, tree, notes: path.join(this.slot, 'tidy'), spared, signal });
   }
 
   /** Given the tree that it is known to hold, git looks only at the files that differ. */
   private async readTree(tree: string, chore?: AbortSignal, held?: string): Promise<void> {
     await this.git.run(['read-tree', '-u', ...(held ? ['-m', held] : ['--reset']), tree], { chore });
-    await this.restoreCase();
-  }
-
-  private async restoreCase(): Promise<void> {
     if (ignoresCase(this.root)) await respell(this.root, await this.git.paths(['ls-files', '-z']));
   }
 
-  /** Where the tree is the same as last time, one look at every file replaces a reset and a clean. False if a tracked file differs. */
-  private async sweep(chore?: AbortSignal): Promise<boolean> {
-    await this.restoreCase();
+  /** Where the tree is the same as last time, a look at every file replaces a reset. False if a file differs. */
+  private async sweep(tree: string, chore?: AbortSignal): Promise<boolean> {
+    const listed = await this.removeStrays(tree, [], chore);
     // Git may refresh the index here, or it would go on rereading the files that are as new as it is.
-    const lines = await this.git.paths(['status', '--porcelain', '-z', '--ignored', '--no-renames'], { chore, env: { GIT_OPTIONAL_LOCKS: '1' } });
-    if (lines.some((line) => !/^[?!]/.test(line))) return false;
-    for (const line of lines) fs.rmSync(onDisk(this.root, line.slice(3).replace(/\/$/, '')), { recursive: true, force: true });
-    return true;
+    const env = { GIT_OPTIONAL_LOCKS: '1', ...(listed > FEW_FOLDERS && CACHE_FOLDERS) };
+    return !(await this.git.run(['status', '--porcelain', '--no-renames'], { chore, env })).length;
   }
 
   /** Git in it now shows changes against `base`, on top of the user's history, and so does `save`. */

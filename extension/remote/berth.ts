@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import { Git, onDisk } from '../git/git';
+import { Git } from '../git/git';
 import type { Pool } from '../git/pool';
 import type { Worktree } from '../git/worktree';
 import { removeTree } from '../store/files';
-import { paced } from '../system/pace';
 import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { compare } from './compare';
@@ -104,12 +103,9 @@ export class Berth {
     const { holds, installation } = this;
     if (!holds?.place) return;
     this.holds = undefined;
-    if (installation && !(await installation.isIntact())) return;
-    const [folders] = await Promise.all([this.git.paths(['ls-tree', '-r', '-d', '-z', '--name-only', holds.base]), this.tree.restore(holds.base, this.installed), removeTree(this.tree.temp)]);
-    // Git never cleans away a repository that was made inside a tracked folder.
-    await paced(folders, (folder) => fs.rmSync(onDisk(this.tree.root, `${folder}/.git`), { recursive: true, force: true }));
+    await Promise.all([this.tree.restore(holds.base, this.installed), removeTree(this.tree.temp)]);
     fs.mkdirSync(this.tree.temp);
-    this.holds = { base: holds.base, tree: holds.base };
+    if (!installation || (await installation.isIntact())) this.holds = { base: holds.base, tree: holds.base };
   }
 
   private async moveTo({ base, tree }: Order): Promise<void> {

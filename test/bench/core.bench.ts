@@ -44,12 +44,14 @@ describe.each(repositories)('%s', (name, make) => {
     const searching = await fanOut(project, { lead: [call('grep', { pattern: 'a needle that is nowhere' }), task([]), 'Done.'] }, { argument: '-n 1 go' });
     row(`${name}: grep with no match`, { ms: searching.model.requests[1].at - searching.model.requests[0].at });
 
-    const scripts = (round) => ({ lead: [task(names), 'Done.'], '*': [read(first), edits(`whole ${round}`), bash('git status'), 'Done.'] });
+    const scripts = (round, command = 'git status') => ({ lead: [task(names), 'Done.'], '*': [read(first), edits(`whole ${round}`), bash(command), 'Done.'] });
     row(`${name}: a run of ${children} children in process`, await medians(3, (round) => timed(() => fanOut(project, scripts(round), { argument: `-n ${children} go` }))));
-    row(`${name}: a run of ${children} children in the CLI`, await medians(3, async (round) => {
-      const model = await newModel(scripts(round + 3));
+    const inCli = async (script) => {
+      const model = await newModel(script);
       return { ms: (await timed(async () => expect((await fanout(project, ['run', ...modelOptions(model), '--yes', '-n', String(children), 'go'])).code).toBe(0))).ms };
-    }));
+    };
+    row(`${name}: a run of ${children} children in the CLI`, await medians(3, (round) => inCli(scripts(round + 3))));
+    row(`${name}: the same with a command that may write`, await medians(5, (round) => inCli(scripts(round + 6, 'sh -c true'))));
   });
 });
 

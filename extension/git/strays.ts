@@ -1,0 +1,74 @@
+// Clearing a worktree of what its tree does not have. `git clean` lists every folder, and leaves a repository that was made in a
+// tracked one. No name is added to a folder without changing its time, so a folder that was found tidy need not be listed again.
+import fs from 'node:fs';
+import path from 'node:path';
+import { readText, removeTree, setMarker } from '../store/files';
+import { paced } from '../system/pace';
+import { onDisk, type RawPath, toRaw } from './git';
+import { parse } from './overlay';
+import type { Shadow } from './shadow';
+import { composed, lineage } from './spelling';
+
+interface Folder {
+  raw: RawPath;
+  /** Of the tree object that says what belongs in it. */
+  id?: string;
+  /** The same for as long as its names and `id` are. Absent if it changed too lately to tell. */
+  print?: string;
+}
+
+export interface Clearing {
+  root: string;
+  tree: string;
+  /** A file beside `root`, in which the tidy folders are noted. */
+  notes: string;
+  spared?: string[];
+  signal?: AbortSignal;
+}
+
+/** Removes all that is under `root` and not in `tree`, but its `.git` and the `spared` paths, and follows no link. Returns how many folders it listed. */
+export async function removeStrays(shadow: Shadow, { root, tree, notes, spared = [], signal }: Clearing): Promise<number> {
+  const wasTidy = new Set(readText(notes)?.split('\n'));
+  const { folders, strays } = await survey(root, await shadow.folders(tree), diskTime(notes));
+  const isKnown = ({ print }: Folder) => !!print && wasTidy.has(print);
+  const tidy = folders.filter(isKnown);
+  const changed = folders.filter((folder) => !isKnown(folder));
+  const bodies = await shadow.trees(changed.flatMap(({ id }) => id ?? []));
+  const kept = new Set(['.git', ...spared].map((file) => composed(toRaw(file))));
+  const aboveKept = new Set([...kept].flatMap(lineage));
+  for (const folder of changed) {
+    signal?.throwIfAborted();
+    const entries = parse(bodies.get(folder.id ?? ''), tree.length / 2);
+    const extra = (await fs.promises.readdir(onDisk(root, folder.raw), 'latin1')).filter((name) => !entries.has(name));
+    if (!extra.length) tidy.push(folder);
+    for (const raw of extra.map((name) => path.posix.join(folder.raw, name))) {
+      if (kept.has(composed(raw))) continue;
+      if (aboveKept.has(composed(raw)) && fs.lstatSync(onDisk(root, raw)).isDirectory()) changed.push({ raw });
+      else strays.push(raw);
+    }
+  }
+  for (const raw of strays) {
+    signal?.throwIfAborted();
+    await removeTree(onDisk(root, raw));
+  }
+  setMarker(notes, tidy.flatMap(({ print }) => print ?? []).join('\n'));
+  return changed.length;
+}
+
+/** Those of the tree's folders that are there, and what stands in the place of others. Parents come first in `ids`. */
+async function survey(root: string, ids: Map<RawPath, string>, now: number): Promise<{ folders: Folder[]; strays: RawPath[] }> {
+  const folders = new Map<RawPath, Folder>();
+  const strays: RawPath[] = [];
+  await paced(ids, ([raw, id]) => {
+    const stats = raw === '.' || folders.has(path.posix.dirname(raw)) ? fs.lstatSync(onDisk(root, raw), { throwIfNoEntry: false }) : undefined;
+    if (stats?.isDirectory()) folders.set(raw, { raw, id, print: stats.ctimeMs < now ? `${id} ${stats.ino} ${stats.ctimeMs}` : undefined });
+    else if (stats) strays.push(raw);
+  });
+  return { folders: [...folders.values()], strays };
+}
+
+/** The time that a folder gets when `file` is made in it. On a disk that does not date folders, that is older than all below it. */
+function diskTime(file: string): number {
+  setMarker(file, '');
+  return fs.statSync(path.dirname(file)).ctimeMs;
+}
