@@ -72,6 +72,16 @@ it('lists only the root and the folders that changed since they were found tidy'
   expect([await clear(), inside.has('b/deep/x.log'), await clear(), await clear()]).toEqual([2, false, 2, 1]);
 });
 
+it('removes a file that the next tree lacks from a folder that was tidy, though a command took it out of the index', async () => {
+  const { project, snapshots, worktree, tree, inside } = await leased(FILES);
+  await sleep(30).then(() => worktree.reset(tree));
+  worktree.measureFrom(tree);
+  inside.git('rm', '-q', '--cached', 'a/deep/only');
+  fs.rmSync(project.path('a/deep/only'));
+  await worktree.reset((await snapshots.take()).tree);
+  expect(contents(worktree.root)).toEqual(contents(project.root));
+});
+
 it('spares what it is told to, but nothing beside it, and only while it is told to', async () => {
   const { worktree, tree, inside } = await leased({ 'a/f': 'a' });
   inside.write({ 'a/node_modules/p/.git/x': '', 'made/deep/kept': '', 'made/deep/other': '', 'made/other': '' });
