@@ -11,7 +11,10 @@ export type RawPath = string;
 
 export const toRaw = (text: string): RawPath => Buffer.from(text).toString('latin1');
 export const toText = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
-export const onDisk = (root: string, raw: RawPath): Buffer => Buffer.from(toRaw(root + path.sep) + raw, 'latin1');
+
+/** On Windows every name is text, and Node makes a long path usable only when it is given as such. */
+export const onDisk = (root: string, raw: RawPath): string | Buffer =>
+  process.platform === 'win32' ? path.join(root, toText(raw)) : Buffer.from(toRaw(root + path.sep) + raw, 'latin1');
 
 export const joinZ = (items: RawPath[]): Buffer => Buffer.from(items.map((item) => `${item}\0`).join(''), 'latin1');
 

@@ -1,10 +1,12 @@
 // Clearing a worktree of what its tree does not have. `git clean` lists every folder, and leaves a repository that was made in a
 // tracked one. No name is added to a folder without changing its time, so a folder that was found tidy need not be listed again.
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { readText, removeTree, setMarker } from '../store/files';
+import { whenFree } from '../system/busy';
 import { paced } from '../system/pace';
-import { onDisk, type RawPath, toRaw } from './git';
+import { Git, onDisk, type RawPath, toRaw } from './git';
 import { parse } from './overlay';
 import type { Shadow } from './shadow';
 import { composed, lineage } from './spelling';
@@ -17,17 +19,15 @@ interface Folder {
   print?: string;
 }
 
-export interface Clearing {
+/** A working tree, and the folder around it in which its tidy folders are noted. */
+interface Site {
   root: string;
-  tree: string;
-  /** A file beside `root`, in which the tidy folders are noted. */
-  notes: string;
-  spared?: string[];
-  signal?: AbortSignal;
+  slot: string;
 }
 
-/** Removes all that is under `root` and not in `tree`, but its `.git` and the `spared` paths, and follows no link. Returns how many folders it listed. */
-export async function removeStrays(shadow: Shadow, { root, tree, notes, spared = [], signal }: Clearing): Promise<number> {
+/** Removes all that is under `root` and not in `tree`, but its `.git` and the `spared` paths, and follows no link. */
+export async function removeStrays(shadow: Shadow, { root, slot }: Site, tree: string, { spared = [], chore }: { spared?: string[]; chore?: AbortSignal }): Promise<void> {
+  const notes = path.join(slot, 'tidy');
   const wasTidy = new Set(readText(notes)?.split('\n'));
   const { folders, strays } = await survey(root, await shadow.folders(tree), diskTime(notes));
   const isKnown = ({ print }: Folder) => !!print && wasTidy.has(print);
@@ -37,7 +37,7 @@ export async function removeStrays(shadow: Shadow, { root, tree, notes, spared =
   const kept = new Set(['.git', ...spared].map((file) => composed(toRaw(file))));
   const aboveKept = new Set([...kept].flatMap(lineage));
   for (const folder of changed) {
-    signal?.throwIfAborted();
+    chore?.throwIfAborted();
     const entries = parse(bodies.get(folder.id ?? ''), tree.length / 2);
     const extra = (await fs.promises.readdir(onDisk(root, folder.raw), 'latin1')).filter((name) => !entries.has(name));
     if (!extra.length) tidy.push(folder);
@@ -47,12 +47,26 @@ export async function removeStrays(shadow: Shadow, { root, tree, notes, spared =
       else strays.push(raw);
     }
   }
-  for (const raw of strays) {
-    signal?.throwIfAborted();
-    await removeTree(onDisk(root, raw));
-  }
   setMarker(notes, tidy.flatMap(({ print }) => print ?? []).join('\n'));
-  return changed.length;
+  await discard(shadow, { root, slot }, strays, chore);
+}
+
+/** Folders can be huge, so they are moved out and left to git, which works beside us and can be stopped. What is left goes next time. */
+async function discard(shadow: Shadow, { root, slot }: Site, strays: RawPath[], chore?: AbortSignal): Promise<void> {
+  const trash = path.join(slot, 'trash');
+  fs.mkdirSync(trash, { recursive: true });
+  await paced(strays, (raw) => {
+    chore?.throwIfAborted();
+    const stray = onDisk(root, raw);
+    const stats = fs.lstatSync(stray, { throwIfNoEntry: false });
+    if (stats) whenFree(() => (stats.isDirectory() ? fs.renameSync(stray, path.join(trash, randomUUID())) : fs.unlinkSync(stray)));
+  });
+  if (!fs.readdirSync(trash).length) return;
+  await Git.shadow(shadow.folder, trash).run(['clean', '-ffdxq'], { chore, env: { GIT_INDEX_FILE: path.join(trash, 'no-index') } }).catch(() => {
+    chore?.throwIfAborted();
+    // Git gives up on read-only folders.
+    return removeTree(trash);
+  });
 }
 
 /** Those of the tree's folders that are there, and what stands in the place of others. Parents come first in `ids`. */

@@ -13,10 +13,6 @@ import { fingerprint, type Supplies } from './supplies';
 
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
 
-/** Has git note each folder in the index, so that a child's `git status` lists only those that changed. A few are not worth rewriting it for. */
-const CACHE_FOLDERS = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.untrackedCache', GIT_CONFIG_VALUE_0: 'true' };
-const FEW_FOLDERS = 50;
-
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
 
@@ -134,12 +130,8 @@ export class Worktree {
 
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */
   async restore(tree: string, spared: string[] = [], chore?: AbortSignal): Promise<void> {
-    await this.removeStrays(tree, spared, chore);
+    await removeStrays(this.shadow, this, tree, { spared, chore });
     await this.readTree(tree, chore);
-  }
-
-  private removeStrays(tree: string, spared: string[], signal?: AbortSignal): Promise<number> {
-    return removeStrays(this.shadow, { root: this.root, tree, notes: path.join(this.slot, 'tidy'), spared, signal });
   }
 
   /** Given the tree that it is known to hold, git looks only at the files that differ. */
@@ -150,10 +142,9 @@ export class Worktree {
 
   /** Where the tree is the same as last time, a look at every file replaces a reset. False if a file differs. */
   private async sweep(tree: string, chore?: AbortSignal): Promise<boolean> {
-    const listed = await this.removeStrays(tree, [], chore);
+    await removeStrays(this.shadow, this, tree, { chore });
     // Git may refresh the index here, or it would go on rereading the files that are as new as it is.
-    const env = { GIT_OPTIONAL_LOCKS: '1', ...(listed > FEW_FOLDERS && CACHE_FOLDERS) };
-    return !(await this.git.run(['status', '--porcelain', '--no-renames'], { chore, env })).length;
+    return !(await this.git.run(['status', '--porcelain', '--untracked-files=no', '--no-renames'], { chore, env: { GIT_OPTIONAL_LOCKS: '1' } })).length;
   }
 
   /** Git in it now shows changes against `base`, on top of the user's history, and so does `save`. */

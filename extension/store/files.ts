@@ -38,11 +38,11 @@ export function setMarker(file: string, content: string | undefined): void {
 }
 
 /** Links inside it are removed, not followed. */
-export async function removeTree(folder: string | Buffer): Promise<void> {
+export async function removeTree(folder: string): Promise<void> {
   const remove = () => fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
   await remove().catch(async () => {
     // Some tools, Go among them, make their folders read-only.
-    await walk(folder.toString(), (file, stats) => stats.isDirectory() && fs.chmodSync(file, 0o700));
+    await walk(folder, (file, stats) => stats.isDirectory() && fs.chmodSync(file, 0o700));
     await remove();
   });
 }

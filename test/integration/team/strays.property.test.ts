@@ -1,11 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { Repository } from '../../../extension/git/repository';
-import { removeStrays } from '../../../extension/git/strays';
 import { Project } from '../../support/project';
 import { seeded } from '../../support/seeds';
 import { newProject } from '../../support/team';
@@ -65,11 +63,17 @@ it('a reset leaves just the tree, whatever was done in the worktree, and touches
 });
 
 it('lists only the root and the folders that changed since they were found tidy', async () => {
-  const { shadow, worktree, tree, inside } = await leased(FILES);
-  const clear = () => sleep(30).then(() => removeStrays(shadow, { root: worktree.root, tree, notes: path.join(worktree.slot, 'tidy') }));
-  expect([await clear(), await clear()]).toEqual([5, 1]);
+  const { worktree, tree, inside } = await leased(FILES);
+  const readdir = vi.spyOn(fs.promises, 'readdir');
+  onTestFinished(() => readdir.mockRestore());
+  async function listed() {
+    readdir.mockClear();
+    await sleep(30).then(() => worktree.restore(tree));
+    return readdir.mock.calls.length;
+  }
+  expect([await listed(), await listed()]).toEqual([5, 1]);
   inside.write({ 'b/deep/x.log': '' });
-  expect([await clear(), inside.has('b/deep/x.log'), await clear(), await clear()]).toEqual([2, false, 2, 1]);
+  expect([await listed(), inside.has('b/deep/x.log'), await listed(), await listed()]).toEqual([2, false, 2, 1]);
 });
 
 it('removes a file that the next tree lacks from a folder that was tidy, though a command took it out of the index', async () => {
@@ -100,16 +104,16 @@ it.runIf(process.platform === 'linux')('removes names that are not UTF-8', async
   expect(contents(worktree.root)).toEqual(['a/', 'a/f: a']);
 });
 
-it("keeps a child's `git status` true once git has cached the folders of a large worktree", async () => {
-  const { worktree, tree, inside } = await leased(Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`d${index}/f`, ''])));
-  const status = () => execFileSync('git', ['--no-optional-locks', 'status', '--porcelain'], { cwd: worktree.root, encoding: 'utf8' });
-  for (const [name, ms] of [['d7/new', 0], ['d7/next', 0], ['d8/new', 1100], ['d8/next', 0]]) {
-    await worktree.reset(tree);
-    await sleep(ms);
-    worktree.measureFrom(tree);
-    expect([status(), fs.readFileSync(path.join(worktree.gitFolder, 'index')).includes('UNTR')]).toEqual(['', true]);
-    inside.write({ [name]: '' });
-    worktree.vouch([name], 0);
-    expect(status()).toBe(`?? ${name}\n`);
-  }
+it('can be stopped while it removes a folder, which is then out of the tree and goes with the next reset', async () => {
+  const { worktree, tree, inside } = await leased({ 'a/f': 'a' });
+  inside.write({ 'node_modules/p/x': '' });
+  const stop = new AbortController();
+  const trash = () => fs.readdirSync(path.join(worktree.slot, 'trash'));
+  const reset = worktree.reset(tree, stop.signal);
+  while (inside.has('node_modules')) await setImmediate();
+  stop.abort(new Error('Stopped.'));
+  await expect(reset).rejects.toThrow('Stopped.');
+  expect(trash()).toHaveLength(1);
+  await worktree.reset(tree);
+  expect([contents(worktree.root), trash()]).toEqual([['a/', 'a/f: a'], []]);
 });
