@@ -75,7 +75,7 @@
   .empty { display: none; }
 
   @media (min-width: 800px) {
-    .columns { flex-direction: row; align-items: flex-start; overflow-x: auto; }
+    .columns { flex-direction: row; align-items: flex-start; overflow-x: auto; padding-bottom: 4px; }
     section { flex: 3 0 220px; }
     .empty { display: flex; flex: 1 0 96px; color: var(--muted); }
     h2 { padding-bottom: 4px; border-bottom: 1px solid var(--line); }
