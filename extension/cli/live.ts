@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { currentJobs, isLive, LEAD, type RunState } from '../protocol/state';
 import { tokensOf } from '../protocol/usage';
-import { activityText, countText, durationText, oneLine, shorten, statusText } from '../protocol/wording';
+import { activityText, changesText, countText, durationText, oneLine, shorten, statusText } from '../protocol/wording';
 
 /** One line for the lead and for each child that is at work, to fit a terminal of this size. */
 export function liveLines(state: RunState, now: number, { columns, rows }: { columns: number; rows: number }): string[] {
@@ -15,7 +15,8 @@ export function liveLines(state: RunState, now: number, { columns, rows }: { col
   const lines = shown.map(({ id, name, doing, since }) => {
     const agent = state.agents[id];
     const spent = since && agent ? `${durationText(now - since)}, ${countText(tokensOf(agent.usage))} tokens` : '';
-    return shorten(`${shorten(name, width).padEnd(width)}  ${spent.padEnd(24)}  ${oneLine(agent?.activity ? activityText(agent.activity, now) : doing, 200)}`, columns - 1);
+    const tally = state.jobs[id]?.tally;
+    return shorten(`${shorten(name, width).padEnd(width)}  ${spent.padEnd(24)}  ${tally?.length ? `${changesText(tally)}, ` : ''}${oneLine(agent?.activity ? activityText(agent.activity, now) : doing, 200)}`, columns - 1);
   });
   return all.length > shown.length ? [...lines, `and ${all.length - shown.length} more`] : lines;
 }

@@ -2,9 +2,11 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import type { FileChange } from '../protocol/jobs';
 import { ifPresent, readText, removeTree, replaceFile, setMarker } from '../store/files';
 import { pause } from '../system/pace';
 import { Git, isWithin, onDisk, type RawPath, toRaw, toText } from './git';
+import { countLines } from './lines';
 import { type Edit, overlay } from './overlay';
 import type { Shadow } from './shadow';
 import { ignoresCase, respell, respellings } from './spelling';
@@ -170,6 +172,13 @@ export class Worktree {
     return [...changed, ...untracked, ...deleted].map(toText);
   }
 
+  /** Its changes from the base, which are all among `paths` if those are given. Safe while a command runs. */
+  async count(paths: string[] | undefined, chore: AbortSignal): Promise<FileChange[]> {
+    const only = paths && paths.length <= MOST_PATHSPECS ? paths : [];
+    const status = await this.scan(only, chore);
+    return countLines(this.shadow, { git: this.git, status, only, scratch: path.join(this.slot, 'counting'), chore });
+  }
+
   /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
   async save({ paths: written, complete }: Written = { paths: [], complete: false }): Promise<{ tree: string; ignored: string[] }> {
     // Git need not be asked again about files that it has listed as work, unless its rules have changed.
@@ -206,26 +215,26 @@ export class Worktree {
   }
 
   /** With `only`, it looks at those paths instead of at every file. */
-  private async scan(only: string[] = []): Promise<Status> {
-    if (!ignoresCase(this.root)) return this.status(only);
+  private async scan(only: string[] = [], chore?: AbortSignal): Promise<Status> {
+    if (!ignoresCase(this.root)) return this.status(only, chore);
     if (only.length) {
-      const status = await this.status(only);
+      const status = await this.status(only, chore);
       const reported = new Set(Object.values(status).flat());
       // A file that was written under another spelling than git's is not found by that name.
       if (only.every((file) => reported.has(toRaw(file)))) return status;
     }
-    const [status, renamed] = await Promise.all([this.status([]), this.git.paths(['ls-files', '-z']).then((files) => respellings(this.root, files))]);
+    const [status, renamed] = await Promise.all([this.status([], chore), this.git.paths(['ls-files', '-z'], { chore }).then((files) => respellings(this.root, files))]);
     const changed = new Set([...status.changed.filter((file) => !renamed.has(file)), ...renamed.values()]);
     return { ...status, changed: [...changed], untracked: status.untracked.filter((file) => !changed.has(file)), deleted: [...new Set([...status.deleted, ...renamed.keys()])] };
   }
 
-  private async status(only: string[]): Promise<Status> {
+  private async status(only: string[], chore?: AbortSignal): Promise<Status> {
     if (!this.base) throw new Error('The worktree has no base to measure from.');
     // With no sandbox, a script may have committed, which would hide its changes.
     if (readText(path.join(this.gitFolder, 'HEAD'))?.trim() !== this.base.commit) this.setHead(this.base.commit);
     const supplied = Object.keys(this.record.supplied);
     const status: Status = { changed: [], untracked: [], deleted: [], ignored: [] };
-    for (const line of await this.git.paths([...STATUS, '--', ...only])) {
+    for (const line of await this.git.paths([...STATUS, '--', ...only], { chore })) {
       const [state, file] = [line.slice(0, 2), line.slice(3)];
       const isNew = state === '??' || state === '!!';
       if (file.endsWith('.fanout-tmp') || (isNew && supplied.some((supply) => isWithin(toText(file), supply)))) continue;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Card } from './cards';
-import { JobStatus, Landing, Member, Spec, Start, Tree, Work } from './jobs';
+import { type FileChange, JobStatus, Landing, Member, Spec, Start, Tree, Work } from './jobs';
 import { Message, Usage, UserMessage } from './messages';
 import { Answer, Question } from './questions';
 import { Preset, Settings } from './settings';
@@ -132,6 +132,8 @@ export type LiveEvent =
   | { type: 'activity'; agent: string; activity?: Activity }
   /** What a command on a worker has just printed. */
   | { type: 'output'; agent: string; text: string }
+  /** What a running job has changed so far. */
+  | { type: 'job.tallied'; job: string; files: FileChange[] }
   | { type: 'armed'; forced?: Forced }
   | { type: 'mode'; mode: Mode }
   /** Cards of the repository's that this run has not worked on. */
@@ -141,5 +143,5 @@ export type LiveEvent =
 
 export type RunEvent = (StoredEvent | LiveEvent) & { at: number };
 
-const liveTypes = new Set<string>(['delta', 'activity', 'output', 'armed', 'mode', 'cards.seen', 'run.opened'] satisfies LiveEvent['type'][]);
+const liveTypes = new Set<string>(['delta', 'activity', 'output', 'job.tallied', 'armed', 'mode', 'cards.seen', 'run.opened'] satisfies LiveEvent['type'][]);
 export const isStored = (event: StoredEvent | LiveEvent): event is StoredEvent => !liveTypes.has(event.type);

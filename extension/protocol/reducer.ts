@@ -141,8 +141,11 @@ function change(state: RunState, event: RunEvent): void {
     case 'job.based':
       Object.assign(jobOf(state, event.job), { start: event.start, branch: event.branch });
       return;
+    case 'job.tallied':
+      jobOf(state, event.job).tally = event.files;
+      return;
     case 'job.saved':
-      Object.assign(jobOf(state, event.job), { work: event.work, start: { base: event.work.base, tree: event.work.tree, conflicts: [] } });
+      Object.assign(jobOf(state, event.job), { work: event.work, tally: undefined, start: { base: event.work.base, tree: event.work.tree, conflicts: [] } });
       return;
     case 'job.returned': {
       const job = jobOf(state, event.job);
@@ -231,6 +234,7 @@ function clearDraft(agent: Agent): void {
 
 function move(job: Job, status: JobStatus, at: number): void {
   job.status = status;
+  job.tally = undefined;
   if (['blocked', 'queued', 'idle'].includes(status.is)) job.approved = true;
   if (status.is === 'queued') job.collectedBy = undefined;
   if (status.is === 'running') job.startedAt ??= at;

@@ -1,7 +1,7 @@
 import { isSettled } from './card-state';
 import type { Card } from './cards';
 import type { Activity, DispatchKind, Forced, LeadEdit, Mode, Outcome, OutsideSession, Placement, Proposal } from './events';
-import type { JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
+import type { FileChange, JobStatus, Landing, Member, Spec, Start, Work } from './jobs';
 import type { Message, Usage, UserMessage } from './messages';
 import type { Question } from './questions';
 import type { Preset, Settings } from './settings';
@@ -46,6 +46,8 @@ export interface Job {
   start?: Start;
   branch?: string;
   work?: Work;
+  /** While its child works, what it has changed so far. */
+  tally?: FileChange[];
   repairs: number;
   /** How often the user has asked for another attempt. */
   retries: number;

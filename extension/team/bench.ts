@@ -7,6 +7,7 @@ import type { Job } from '../protocol/state';
 import { Serial } from '../system/serial';
 import type { Place } from '../tools/place';
 import { ownerOf, saveWork } from './saving';
+import { Tally } from './tally';
 import type { Team } from './team';
 import { type Holding, worktreePlace } from './workplace';
 
@@ -26,12 +27,14 @@ export class Bench {
   private ignored: string[] = [];
   private ahead?: Promise<unknown>;
   private root?: string;
+  private readonly tally: Tally;
   /** The host's own git commands in it, which must not overlap. */
   private readonly gitWork = new Serial();
 
   constructor(private readonly team: Team, private readonly job: Job, private readonly signal: AbortSignal) {
     this.changed = !!job.start && !job.spec.readOnly;
     this.accounted = !job.start;
+    this.tally = new Tally(async (paths, ended) => (await this.leased).count(paths, ended), (files) => team.ledger.emit({ type: 'job.tallied', job: job.id, files }), !job.start);
     this.start = this.base();
     this.leased = this.start.then((start) => this.lease(start));
     this.place = this.leased.then((worktree) => this.placeIn(worktree, () => this.holding()));
@@ -54,8 +57,9 @@ export class Bench {
     const result = await action();
     // The tree that a worker will need is worked out while the model thinks. Whoever needs it meets any failure again.
     if (this.accounted && this.team.workers.isSet && this.written.size <= MOST_PATHSPECS) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
-    if (path) board.noteChanges(job, [path]);
-    else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
+    const paths = path ? [path] : board.hasCompany(job) ? await this.gitWork.run(async () => (await this.leased).touched()) : undefined;
+    if (paths) board.noteChanges(job, paths);
+    this.tally.note(paths);
     return result;
   }
 
@@ -74,6 +78,7 @@ export class Bench {
   /** Returns the conflicts that are left. If this fails, the worktree stays the job's. */
   async save(): Promise<string[]> {
     const { team: { repository, ledger }, job } = this;
+    await this.tally.end();
     const worktree = await this.leased.catch(() => undefined);
     if (!worktree || !this.changed) return [];
     const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, { paths: [...this.written], complete: this.accounted }));

@@ -55,6 +55,9 @@ export async function tour(open, theme, visit) {
   await button('Cancel').click();
   await button('Approve').click();
   await Promise.all([coupons.reached, receipt.reached]);
+  await window.tab('Board');
+  await card('Running', 'coupons').getByText('2 files +3 −2').waitFor();
+  await card('Running', 'receipt').getByText('1 file +1 −1').waitFor();
   await stop('running', 'Board');
   await stop('session', 'Sessions');
 

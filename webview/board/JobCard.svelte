@@ -25,7 +25,7 @@
   const takesComment = $derived(staged || (status.is === 'held' && !job.replacedBy));
   const actions = $derived(actionsOf(job));
   const buttons = $derived(actions.filter(({ icon }) => !icon));
-  const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : (job.work?.files ?? []));
+  const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : (job.tally ?? job.work?.files ?? []));
 
   const spent = $derived.by(() => {
     const usage = panel.run.agents[id]?.usage;
