@@ -20,9 +20,7 @@ const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw
  */
 export async function overlay(shadow: Shadow, tree: string | undefined, edits: Edit[]): Promise<string> {
   if (tree && !edits.length) return tree;
-  const paths = new Set(['']);
-  for (const { raw } of edits) for (let [folder] = split(raw); !paths.has(folder); [folder] = split(folder)) paths.add(folder);
-  const folders = await readFolders(shadow, tree, [...paths].sort());
+  const folders = await foldersAbove(shadow, tree, edits.map(({ raw }) => raw));
   const locate = (raw: RawPath) => [folders.get(split(raw)[0]) as Entries, split(raw)[1]] as const;
 
   const modes = new Map<RawPath, string>();
@@ -48,8 +46,21 @@ export async function overlay(shadow: Shadow, tree: string | undefined, edits: E
   throw new Error('The root is always among the folders.');
 }
 
-/** The entries at each path, of which the root is first and a parent before what it holds. There are none where `tree` has no folder. */
-async function readFolders(shadow: Shadow, tree: string | undefined, paths: RawPath[]): Promise<Map<RawPath, Entries>> {
+/** Those of `paths` that are files in `tree`. */
+export async function filesAt(shadow: Shadow, tree: string, paths: RawPath[]): Promise<Entries> {
+  const folders = await foldersAbove(shadow, tree, paths);
+  return new Map(paths.flatMap((raw) => {
+    const [folder, name] = split(raw);
+    const entry = folders.get(folder)?.get(name);
+    return entry && entry.mode !== FOLDER ? [[raw, entry] as const] : [];
+  }));
+}
+
+/** The entries of the root and of each folder on the way to these files. There are none where `tree` has no folder. */
+async function foldersAbove(shadow: Shadow, tree: string | undefined, files: RawPath[]): Promise<Map<RawPath, Entries>> {
+  const above = new Set(['']);
+  for (const raw of files) for (let [folder] = split(raw); !above.has(folder); [folder] = split(folder)) above.add(folder);
+  const paths = [...above].sort();
   const folders = new Map<RawPath, Entries>();
   for (const [index, folder] of paths.entries()) {
     const [parent, name] = split(folder);

@@ -59,6 +59,8 @@ async function discard(shadow: Shadow, { root, slot }: Site, strays: RawPath[], 
     chore?.throwIfAborted();
     const stray = onDisk(root, raw);
     const stats = fs.lstatSync(stray, { throwIfNoEntry: false });
+    // A read-only folder cannot be moved.
+    if (stats?.isDirectory()) fs.chmodSync(stray, 0o700);
     if (stats) whenFree(() => (stats.isDirectory() ? fs.renameSync(stray, path.join(trash, randomUUID())) : fs.unlinkSync(stray)));
   });
   if (!fs.readdirSync(trash).length) return;

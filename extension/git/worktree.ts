@@ -18,11 +18,16 @@ const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignor
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
 
+/** Changed files, past which their lines are counted only once they are saved. */
+const MOST_COUNTED = 1000;
+
 /** The paths that file tools wrote. `complete`: nothing else can have changed the worktree. */
 export interface Written {
   paths: string[];
   complete: boolean;
 }
+
+const whereToLook = ({ paths, complete }: Written): string[] => (complete && paths.length <= MOST_PATHSPECS ? paths : []);
 
 type Status = Record<'changed' | 'untracked' | 'deleted' | 'ignored', RawPath[]>;
 
@@ -156,6 +161,21 @@ export class Worktree {
     this.setHead(this.base.commit);
   }
 
+  private get measure(): { tree: string; commit: string } {
+    if (!this.base) throw new Error('The worktree has no base to measure from.');
+    return this.base;
+  }
+
+  /** With no sandbox, a script may have committed, which hides its changes from `git status`. */
+  private get headHasMoved(): boolean {
+    return readText(path.join(this.gitFolder, 'HEAD'))?.trim() !== this.measure.commit;
+  }
+
+  /** Only for when no command is running: one that went on to `git reset --hard` would lose what it had committed. */
+  putHeadBack(): void {
+    if (this.headHasMoved) this.setHead(this.measure.commit);
+  }
+
   setOwner(owner: string | undefined): void {
     setMarker(path.join(this.slot, 'owner'), owner);
   }
@@ -172,18 +192,18 @@ export class Worktree {
     return [...changed, ...untracked, ...deleted].map(toText);
   }
 
-  /** Its changes from the base, which are all among `paths` if those are given. Safe while a command runs. */
-  async count(paths: string[] | undefined, chore: AbortSignal): Promise<FileChange[]> {
-    const only = paths && paths.length <= MOST_PATHSPECS ? paths : [];
-    const status = await this.scan(only, chore);
-    return countLines(this.shadow, { git: this.git, status, only, scratch: path.join(this.slot, 'counting'), chore });
+  /** Its changed lines, unless too many files have changed. Nothing is stored or moved. */
+  async count(written: Written, chore: AbortSignal): Promise<FileChange[] | undefined> {
+    const { changed, untracked, deleted } = await this.scan(whereToLook(written), chore);
+    const paths = [...new Set([...changed, ...untracked, ...deleted])];
+    return paths.length > MOST_COUNTED ? undefined : countLines(this.shadow, this.measure.tree, paths, { git: this.git, scratch: path.join(this.slot, 'counting'), chore });
   }
 
   /** Stores what it holds now. `ignored` is what was written there and cannot be stored. */
   async save({ paths: written, complete }: Written = { paths: [], complete: false }): Promise<{ tree: string; ignored: string[] }> {
     // Git need not be asked again about files that it has listed as work, unless its rules have changed.
     const listed = complete && written.length > 0 && written.every((file) => this.listed.has(toRaw(file)) && !/\.gitignore$/i.test(file));
-    let status = listed ? { changed: [...this.listed], untracked: [], deleted: [], ignored: [] } : await this.scan(complete && written.length <= MOST_PATHSPECS ? written : []);
+    let status = listed ? { changed: [...this.listed], untracked: [], deleted: [], ignored: [] } : await this.scan(whereToLook({ paths: written, complete }));
     // Git does not look inside a folder that has a repository of its own.
     for (let nested; (nested = status.untracked.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
@@ -229,12 +249,12 @@ export class Worktree {
   }
 
   private async status(only: string[], chore?: AbortSignal): Promise<Status> {
-    if (!this.base) throw new Error('The worktree has no base to measure from.');
-    // With no sandbox, a script may have committed, which would hide its changes.
-    if (readText(path.join(this.gitFolder, 'HEAD'))?.trim() !== this.base.commit) this.setHead(this.base.commit);
+    const lines = await this.git.paths([...STATUS, '--', ...only], { chore });
+    const committed = this.headHasMoved ? await this.git.paths(['diff-index', '--cached', '--name-status', '-z', this.measure.commit, '--', ...only], { chore }) : [];
+    for (let index = 0; index < committed.length; index += 2) lines.push(`${committed[index]}  ${committed[index + 1]}`);
     const supplied = Object.keys(this.record.supplied);
     const status: Status = { changed: [], untracked: [], deleted: [], ignored: [] };
-    for (const line of await this.git.paths([...STATUS, '--', ...only], { chore })) {
+    for (const line of lines) {
       const [state, file] = [line.slice(0, 2), line.slice(3)];
       const isNew = state === '??' || state === '!!';
       if (file.endsWith('.fanout-tmp') || (isNew && supplied.some((supply) => isWithin(toText(file), supply)))) continue;

@@ -132,8 +132,8 @@ export type LiveEvent =
   | { type: 'activity'; agent: string; activity?: Activity }
   /** What a command on a worker has just printed. */
   | { type: 'output'; agent: string; text: string }
-  /** What a running job has changed so far. */
-  | { type: 'job.tallied'; job: string; files: FileChange[] }
+  /** What a running job has changed so far, if that is known. */
+  | { type: 'job.tallied'; job: string; files?: FileChange[] }
   | { type: 'armed'; forced?: Forced }
   | { type: 'mode'; mode: Mode }
   /** Cards of the repository's that this run has not worked on. */

@@ -175,6 +175,9 @@ export const currentJobs = (state: RunState): Job[] => Object.values(state.jobs)
 /** The host has more to do for it without being asked. */
 export const isLive = ({ status }: Job): boolean => ['planned', 'blocked', 'queued', 'running', 'merging'].includes(status.is);
 
+/** What it has changed: so far while its child works, and otherwise as saved. */
+export const changedFiles = ({ tally, work }: Job): FileChange[] => tally ?? work?.files ?? [];
+
 /** It has mail that it must answer. The host's mere notices never reopen an agent that has finished. */
 export const isAddressed = ({ inbox }: Agent): boolean => inbox.some(({ from, cue }) => from !== 'host' || cue === 'wake');
 

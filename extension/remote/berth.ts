@@ -61,6 +61,7 @@ export class Berth {
 
   /** What it holds now, and the ignored paths in it that `setup` did not make. */
   async save(): Promise<{ tree: string; ignored: string[] }> {
+    this.tree.putHeadBack();
     const saved = await this.tree.save();
     if (this.holds) this.holds.tree = saved.tree;
     this.depot.remember([saved.tree]);

@@ -1,6 +1,6 @@
 import { envelope, prompt } from '../agent/prompts';
 import { merge } from '../git/trees';
-import { MOST_PATHSPECS, type Worktree } from '../git/worktree';
+import { MOST_PATHSPECS, type Worktree, type Written } from '../git/worktree';
 import type { Start } from '../protocol/jobs';
 import { fromHost } from '../protocol/speech';
 import type { Job } from '../protocol/state';
@@ -34,7 +34,7 @@ export class Bench {
   constructor(private readonly team: Team, private readonly job: Job, private readonly signal: AbortSignal) {
     this.changed = !!job.start && !job.spec.readOnly;
     this.accounted = !job.start;
-    this.tally = new Tally(async (paths, ended) => (await this.leased).count(paths, ended), (files) => team.ledger.emit({ type: 'job.tallied', job: job.id, files }), !job.start);
+    this.tally = new Tally(async (ended) => (await this.leased).count(this.writes, ended), (files) => team.ledger.emit({ type: 'job.tallied', job: job.id, files }));
     this.start = this.base();
     this.leased = this.start.then((start) => this.lease(start));
     this.place = this.leased.then((worktree) => this.placeIn(worktree, () => this.holding()));
@@ -57,9 +57,9 @@ export class Bench {
     const result = await action();
     // The tree that a worker will need is worked out while the model thinks. Whoever needs it meets any failure again.
     if (this.accounted && this.team.workers.isSet && this.written.size <= MOST_PATHSPECS) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
-    const paths = path ? [path] : board.hasCompany(job) ? await this.gitWork.run(async () => (await this.leased).touched()) : undefined;
-    if (paths) board.noteChanges(job, paths);
-    this.tally.note(paths);
+    this.tally.noteChange();
+    if (path) board.noteChanges(job, [path]);
+    else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;
   }
 
@@ -81,7 +81,7 @@ export class Bench {
     await this.tally.end();
     const worktree = await this.leased.catch(() => undefined);
     if (!worktree || !this.changed) return [];
-    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, { paths: [...this.written], complete: this.accounted }));
+    const conflicts = await this.gitWork.run(() => saveWork(repository, ledger, job, worktree, this.writes));
     this.changed = false;
     this.ignored = job.work?.ignored ?? [];
     return conflicts;
@@ -90,17 +90,21 @@ export class Bench {
   async close(): Promise<void> {
     const { pool } = this.team.repository;
     const [worktree, spare] = await Promise.all([this.leased, this.spare?.worktree].map(async (leased) => leased?.catch(() => undefined)));
-    await this.gitWork.drained();
+    await Promise.all([this.gitWork.drained(), this.tally.end()]);
     if (spare) pool.release(spare);
     if (worktree && this.changed) pool.abandon(worktree);
     else if (worktree) pool.release(worktree, this.accounted ? [...this.written] : undefined);
+  }
+
+  private get writes(): Written {
+    return { paths: [...this.written], complete: this.accounted };
   }
 
   private async holding(): Promise<Holding> {
     const worktree = await this.leased;
     const { base, tree } = this.job.start as Start;
     if (!this.changed) return { base, tree, ignored: this.ignored };
-    return { base, ...(await this.gitWork.run(() => worktree.save({ paths: [...this.written], complete: this.accounted }))) };
+    return { base, ...(await this.gitWork.run(() => worktree.save(this.writes))) };
   }
 
   private async base(): Promise<Start> {

@@ -14,6 +14,7 @@ export async function saveWork({ shadow }: Repository, ledger: Ledger, job: Job,
   const run = ledger.state.run as string;
   const start = job.start as Start;
   const { base } = start;
+  worktree.putHeadBack();
   const { tree, ignored } = await worktree.save(written);
   const conflicts = await unresolved(shadow, base, start, tree);
   shadow.keep(run, conflicts.length ? `${job.id}-start` : job.id, base, tree);

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { tick } from 'svelte';
-  import { isLive, type Job, nameOf } from '../../extension/protocol/state';
+  import { changedFiles, isLive, type Job, nameOf } from '../../extension/protocol/state';
   import { durationText, listText, usageText } from '../../extension/protocol/wording';
   import { now } from '../clock';
   import Block from '../controls/Block.svelte';
@@ -25,7 +25,7 @@
   const takesComment = $derived(staged || (status.is === 'held' && !job.replacedBy));
   const actions = $derived(actionsOf(job));
   const buttons = $derived(actions.filter(({ icon }) => !icon));
-  const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : (job.tally ?? job.work?.files ?? []));
+  const files = $derived(staged ? filesOf(panel.run.landings.filter(({ agent, to }) => agent === id && to === 'stage')) : changedFiles(job));
 
   const spent = $derived.by(() => {
     const usage = panel.run.agents[id]?.usage;

@@ -2,7 +2,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { FileChange } from '../../extension/protocol/jobs';
-  import { type Job, jobOf } from '../../extension/protocol/state';
+  import { changedFiles, type Job, jobOf } from '../../extension/protocol/state';
   import { statusText } from '../../extension/protocol/wording';
   import { lookOf } from '../board/columns';
   import Icon from '../controls/Icon.svelte';
@@ -51,7 +51,7 @@
         <Icon {...lookOf(panel.run, job)} />
         <span class="clip">{job.spec.label}</span>
         <span class="state small clip grow">{statusText(job)}</span>
-        {#if job.work?.files.length}<span class="state small lines">{linesText(job.work.files)}</span>{/if}
+        {#if changedFiles(job).length}<span class="state small lines">{linesText(changedFiles(job))}</span>{/if}
       </div>
     {/each}
   </div>

@@ -95,6 +95,14 @@ it('spares what it is told to, but nothing beside it, and only while it is told 
   expect(contents(worktree.root)).toEqual(['a/', 'a/f: a']);
 });
 
+it('removes read-only folders', async () => {
+  const { worktree, tree, inside } = await leased({ 'a/f': 'a' });
+  inside.write({ 'outer/inner/x': '' });
+  for (const name of ['outer/inner', 'outer']) fs.chmodSync(inside.path(name), 0o555);
+  await worktree.restore(tree);
+  expect([contents(worktree.root), contents(worktree.slot).filter((name) => name.includes('inner'))]).toEqual([['a/', 'a/f: a'], []]);
+});
+
 it.runIf(process.platform === 'linux')('removes names that are not UTF-8', async () => {
   const { worktree, tree } = await leased({ 'a/f': 'a' });
   const odd = Buffer.concat([Buffer.from(`${worktree.root}/a/`), Buffer.from([0xe9])]);
