@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import { ifPresent } from '../../extension/store/files';
 import { startEditor } from '../editor/rig.mjs';
 import { Project } from '../support/project';
 import { bash, call, read, task, write } from '../support/scripted-model';
@@ -31,7 +32,7 @@ async function windowOn({ root }, settings = {}) {
   await page.waitForTimeout(10_000);
 
   const runs = () => (fs.existsSync(path.join(editor.home, 'repos')) && fs.existsSync(project.stored('runs')) ? fs.readdirSync(project.stored('runs')) : []);
-  const atRest = () => runs().every((run) => !fs.readdirSync(project.stored('runs', run, 'lock')).length);
+  const atRest = () => runs().every((run) => !ifPresent(() => fs.readdirSync(project.stored('runs', run, 'lock')))?.length);
   let profiles = 0;
 
   /** From the command until nothing is running. FANOUT_BENCH_PROFILES names a folder for a CPU profile of each. */
@@ -43,6 +44,8 @@ async function windowOn({ root }, settings = {}) {
     const start = performance.now();
     await probe('command', `fanout.${command}`, argument);
     await until(atRest);
+    // The run's last events may still be on their way to the host. The engine's answer to this comes after them.
+    await probe('command', 'fanout.disarm');
     const result = { ms: Math.round(performance.now() - start), ...(await probe('blocks')) };
     if (folder) fs.writeFileSync(path.join(folder, `${expect.getState().currentTestName.replace(/\W+/g, '-')}-${++profiles}.cpuprofile`), JSON.stringify((await probe('inspect', 'Profiler.stop')).profile));
     return result;

@@ -3,6 +3,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { newProject } from '../support/team';
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const longest = (values) => Math.max(...values);
 
 export const row = (name, figures) => console.log(`| ${name} | ${Object.entries(figures).map(([key, value]) => `${key} ${typeof value === 'number' && value % 1 ? value.toFixed(value < 10 ? 2 : 0) : value}`).join(', ')} |`);
 
@@ -17,10 +18,11 @@ export async function timed(action) {
   return { ms: Math.round(ms), blockedMs: Math.round(delays.max / 1e6) };
 }
 
+/** Of blocks of the event loop it gives the longest. */
 export async function medians(times, measure) {
   const results = [];
   for (let count = 0; count < times; count++) results.push(await measure(count));
-  return Object.fromEntries(Object.keys(results[0]).map((key) => [key, median(results.map((result) => result[key]))]));
+  return Object.fromEntries(Object.keys(results[0]).map((key) => [key, (/blocked|own/i.test(key) ? longest : median)(results.map((result) => result[key]))]));
 }
 
 export const sourceFile = (index) => `src/m${Math.floor(index / 50)}/f${index}.ts`;

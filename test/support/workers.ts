@@ -75,5 +75,5 @@ export async function startWorker(project, url, name, { args = [], env = {}, cli
 }
 
 /** On a worker, this command waits until the gate is opened. */
-export const waitAt = (gate) => `while [ -n "$WHERE" ] && [ ! -e "$GATES/${gate}" ]; do sleep 0.05; done`;
+export const waitAt = (gate) => `while [ -n "$WHERE" ] && [ -d "$GATES" ] && [ ! -e "$GATES/${gate}" ]; do sleep 0.05; done`;
 export const openGate = (project, gate) => fs.writeFileSync(project.beside(`gates/${gate}`), '');
