@@ -1,11 +1,16 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
-import { Scope } from '../system/abort';
 import { ownTurn } from '../system/pace';
 import type { Shadow } from './shadow';
-import { ownerOfSlot, Worktree } from './worktree';
+import { isFilled, ownerOfSlot } from './slot';
+import { Waitlist } from './waitlist';
+import { Worktree } from './worktree';
+
+/** Filled all at once, worktrees would all be ready at the end. One to a core, the last is ready no later, and the first much sooner. */
+const FILLS_AT_ONCE = Math.max(2, os.availableParallelism());
 
 export interface Lease {
   /** Names the work. While a worktree has an owner, only a lease with the same owner gets it, and gets it as it is. */
@@ -20,35 +25,27 @@ export interface Lease {
 export class Pool {
   private readonly folder: string;
   private readonly locks = new Map<string, Release>();
-  /** Locked by us, and reset or being reset, for children that are expected. */
-  private readonly warmed: Promise<Worktree | undefined>[] = [];
-  private warming?: Scope;
+  private readonly waitlist = new Waitlist((underWay, signal) => {
+    const worktree = this.takeFilled() ?? (underWay < FILLS_AT_ONCE ? this.takeFree() : undefined);
+    return worktree && this.prepare(worktree, signal);
+  });
+  /** What the next lease is thought to want, and a tree near it that may be known sooner. */
+  private outlook: { tree?: Promise<string | undefined>; likely?: Promise<string | undefined> } = {};
 
   constructor(private readonly shadow: Shadow, private readonly stateFolder: string) {
     this.folder = path.join(stateFolder, 'pool');
   }
 
-  /** Resets worktrees ahead of need, and fills new ones even before `tree` is known. A failure is left for `lease` to meet and report. */
-  warm(count: number, tree: Promise<string>, signal: AbortSignal): void {
-    const { signal: wanted } = (this.warming ??= new Scope(signal));
-    const likely = this.slots().length < count ? this.shadow.checkout.likelyTree() : undefined;
-    const known = tree.catch(() => undefined);
-    while (this.warmed.length < count) {
-      this.warmed.push((likely ?? known).then(async (first) => {
-        await ownTurn();
-        const worktree = this.takeFree();
-        for (const next of worktree.isNew ? [first, known] : [known]) {
-          const found = await next;
-          if (found) await worktree.reset(found, wanted).catch(() => undefined);
-        }
-        return worktree;
-      }).catch(() => undefined));
-    }
+  /** Resets worktrees ahead of need, and fills new ones even before `tree` is known. */
+  warm(count: number, tree: Promise<string>): void {
+    this.outlook = { tree: tree.catch(() => undefined), likely: this.slots().length < count ? this.shadow.checkout.likelyTree() : undefined };
+    this.waitlist.expect(count);
   }
 
   async lease({ owner, base, tree, head }: Lease, signal?: AbortSignal): Promise<Worktree> {
     const own = owner && this.reclaim(owner);
-    const worktree = own || ((await this.warmed.shift()) ?? this.takeFree());
+    this.outlook = { tree: Promise.resolve(tree) };
+    const worktree = own || (await this.waitlist.take(signal));
     try {
       if (!own) await worktree.reset(tree, signal);
       worktree.measureFrom(base, head);
@@ -64,23 +61,24 @@ export class Pool {
   reclaim(owner: string): Worktree | undefined {
     const slot = this.slots().find((candidate) => !this.locks.has(candidate) && ownerOfSlot(candidate) === owner && this.lock(candidate));
     if (!slot) return undefined;
-    if (fs.existsSync(path.join(slot, 'git', 'index')) && fs.existsSync(path.join(slot, 'tree'))) return new Worktree(this.shadow, slot);
+    if (isFilled(slot)) return new Worktree(this.shadow, slot);
     this.release(new Worktree(this.shadow, slot));
     return undefined;
   }
 
   /** Gives back a worktree whose work is saved. `written`, if it is known, is all that was touched there. */
   release(worktree: Worktree, written?: string[]): void {
+    let passed = false;
     try {
       worktree.setOwner(undefined);
       try {
-        // A lease that comes sooner dates the index anew before anything is written.
-        if (written) worktree.vouch(written, 1000);
+        if (written) worktree.leave(written);
       } catch {
         // The next reset is slower, and no less right.
       }
+      passed = this.waitlist.pass(worktree);
     } finally {
-      this.unlock(worktree.slot);
+      if (!passed) this.unlock(worktree.slot);
     }
   }
 
@@ -91,10 +89,7 @@ export class Pool {
 
   /** Gives back what was warmed and not needed, ready or not. */
   async cool(): Promise<void> {
-    this.warming?.abort(undefined);
-    this.warming?.dispose();
-    this.warming = undefined;
-    for (const worktree of await Promise.all(this.warmed.splice(0))) if (worktree) this.unlock(worktree.slot);
+    for (const { slot } of await this.waitlist.clear()) this.unlock(slot);
   }
 
   /** The owners of the worktrees that we are not using. */
@@ -118,17 +113,38 @@ export class Pool {
     }
   }
 
+  /** A failed reset is left for `lease` to meet and report. */
+  private async prepare(worktree: Worktree, signal: AbortSignal): Promise<Worktree> {
+    await ownTurn();
+    for (const next of worktree.isNew ? (['likely', 'tree'] as const) : (['tree'] as const)) {
+      const tree = await this.outlook[next];
+      if (tree) await worktree.reset(tree, signal).catch(() => undefined);
+    }
+    return worktree;
+  }
+
+  private takeFilled(): Worktree | undefined {
+    for (const slot of this.slots()) {
+      const worktree = !this.locks.has(slot) && isFilled(slot) && this.take(slot);
+      if (worktree) return worktree;
+    }
+    return undefined;
+  }
+
   private takeFree(): Worktree {
     for (let number = 1; ; number++) {
-      const slot = path.join(this.folder, String(number));
-      if (this.locks.has(slot) || !this.lock(slot)) continue;
-      try {
-        if (!ownerOfSlot(slot)) return new Worktree(this.shadow, slot);
-      } catch (error) {
-        this.unlock(slot);
-        throw error;
-      }
-      this.unlock(slot);
+      const worktree = this.take(path.join(this.folder, String(number)));
+      if (worktree) return worktree;
+    }
+  }
+
+  private take(slot: string): Worktree | undefined {
+    if (this.locks.has(slot) || !this.lock(slot)) return undefined;
+    let worktree;
+    try {
+      return (worktree = ownerOfSlot(slot) ? undefined : new Worktree(this.shadow, slot));
+    } finally {
+      if (!worktree) this.unlock(slot);
     }
   }
 

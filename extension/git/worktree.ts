@@ -1,19 +1,17 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
 import type { FileChange } from '../protocol/jobs';
-import { ifPresent, readText, removeTree, replaceFile, setMarker } from '../store/files';
+import { ifPresent, readText, removeTree, setMarker } from '../store/files';
 import { pause } from '../system/pace';
-import { Git, isWithin, onDisk, type RawPath, toRaw, toText } from './git';
+import { joinZ, onDisk, type RawPath, toRaw, toText } from './git';
 import { countLines } from './lines';
-import { type Edit, overlay } from './overlay';
+import { type Edit, filesAt, overlay } from './overlay';
 import type { Shadow } from './shadow';
-import { ignoresCase, respell, respellings } from './spelling';
-import { removeStrays } from './strays';
-import { fingerprint, type Supplies } from './supplies';
-
-const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames', '--ignore-submodules=all'];
+import { isFilled, Slot } from './slot';
+import { ignoresCase, isReached, respell } from './spelling';
+import { readStatus, type Status } from './status';
+import { noteTidy, removeStrays } from './strays';
 
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
@@ -29,52 +27,19 @@ export interface Written {
 
 const whereToLook = ({ paths, complete }: Written): string[] => (complete && paths.length <= MOST_PATHSPECS ? paths : []);
 
-type Status = Record<'changed' | 'untracked' | 'deleted' | 'ignored', RawPath[]>;
-
-const SlotRecord = z.object({
-  /** Commands have run in it since it was reset. */
-  used: z.boolean().optional(),
-  /** Tracked files that `setup` changed, with their prints. They are no part of the work while they stay so. */
-  setUp: z.record(z.string(), z.string()).default({}),
-  /** What was copied in or made by `setup`, which is never part of the work. A finished copy has the prints of its source and itself. */
-  supplied: z.record(z.string(), z.object({ source: z.string(), copy: z.string() }).nullable()).default({}),
-});
-
-/** Undefined when a power loss has wrecked it. */
-function recordOf(slot: string): z.infer<typeof SlotRecord> | undefined {
-  const text = readText(path.join(slot, 'slot.json')) ?? '{}';
-  try {
-    return SlotRecord.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
-/** Whose unsaved work a slot may hold. Such a worktree is never reset, and nor is one whose record is wrecked. */
-export const ownerOfSlot = (slot: string): string | undefined => (recordOf(slot) ? readText(path.join(slot, 'owner')) : 'unknown');
-
-/** One slot of the pool: a working tree of the shadow repository, with its own git, temp and cache folders. */
-export class Worktree {
-  readonly root: string;
-  readonly gitFolder: string;
-  readonly temp: string;
-  readonly cache: string;
-  private readonly git: Git;
-  private readonly record: z.infer<typeof SlotRecord>;
+/** A working tree of the shadow repository: reset to a tree, worked in, and saved as another. */
+export class Worktree extends Slot {
   /** The tree that it is known to hold exactly, until somebody works in it. */
   private pristine?: string;
   /** What its changes are measured from, and the commit of that. */
   private base?: { tree: string; commit: string };
   /** The files that were changed or new at the last save, if they were the whole of the work. */
   private listed = new Set<RawPath>();
+  /** All that was touched since the reset, once its worker has left. */
+  private left?: RawPath[];
 
-  constructor(private readonly shadow: Shadow, readonly slot: string) {
-    this.root = path.join(slot, 'tree');
-    this.gitFolder = path.join(slot, 'git');
-    this.temp = path.join(slot, 'tmp');
-    this.cache = path.join(slot, 'cache');
-    this.git = Git.shadow(this.gitFolder, this.root);
-    this.record = recordOf(slot) ?? SlotRecord.parse({});
+  constructor(private readonly shadow: Shadow, slot: string) {
+    super(slot);
     fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
   }
 
@@ -96,22 +61,51 @@ export class Worktree {
   }
 
   private async checkOut(tree: string, signal?: AbortSignal): Promise<void> {
-    const { pristine } = this;
-    const used = !pristine && !this.isNew;
-    if (used) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
+    const { pristine, left, isNew } = this;
+    const marker = path.join(this.slot, 'holds');
+    const held = readText(marker);
+    this.left = undefined;
+    if (!pristine && !isNew) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
     setMarker(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
     this.setHead(this.shadow.commit(tree, undefined, 'Base'));
-    const held = path.join(this.slot, 'holds');
-    if (!used) await this.readTree(tree, signal, pristine);
-    else if (this.record.used || readText(held) !== tree || !(await this.sweep(tree, signal))) await this.restore(tree, [], signal);
-    setMarker(held, tree);
-    if (this.record.used) {
-      Object.assign(this.record, { used: undefined, setUp: {} });
-      this.writeRecord();
-    }
+    if (isNew) await this.fill(tree, signal);
+    else if (pristine) await this.readTree(tree, signal, pristine);
+    else if (left && held) await this.takeBack(left, held, tree, signal);
+    else if (!isFilled(this.slot)) await this.resumeFill(tree, signal);
+    else if (this.record.used || held !== tree || !(await this.sweep(tree, signal))) await this.restore(tree, [], signal);
+    if (held !== tree) setMarker(marker, tree);
+    this.forgetUse();
     this.pristine = tree;
+  }
+
+  private async fill(tree: string, chore?: AbortSignal): Promise<void> {
+    await Promise.all([this.readTree(tree, chore), this.shadow.folders(tree)]);
+    await noteTidy(this.shadow, this, tree);
+  }
+
+  /** A fill that was cut short leaves no index. Reading the files that it wrote costs less than writing them again. */
+  private async resumeFill(tree: string, chore?: AbortSignal): Promise<void> {
+    await this.git.run(['read-tree', tree], { chore });
+    await this.sweep(tree, chore);
+    await this.readTree(tree, chore);
+  }
+
+  /** Undoes the `written` files, which are all that differs from `held`, with no look at the others. */
+  private async takeBack(written: RawPath[], held: string, tree: string, chore?: AbortSignal): Promise<void> {
+    await removeStrays(this.shadow, this, held, { chore });
+    const tracked = [...(await filesAt(this.shadow, held, written)).keys()];
+    if (tracked.length) await this.git.run(['checkout-index', '--force', '--index', '-z', '--stdin'], { chore, input: joinZ(tracked) });
+    if (held !== tree) await this.readTree(tree, chore, held);
+  }
+
+  /** Its worker is done, and has touched only the `written` paths. */
+  leave(written: string[]): void {
+    // On a disk that ignores case, a path that git has not listed may be another's name.
+    if (!this.record.used && written.every((file) => this.listed.has(toRaw(file)))) this.left = written.map(toRaw);
+    // A lease that comes sooner dates the index anew before anything is written.
+    this.vouch(written, 1000);
   }
 
   /** Ends the time in which it is known to be untouched. */
@@ -126,9 +120,9 @@ export class Worktree {
    * Tells git that only the `written` paths have been touched since the reset, and that none will be for `idleMs`. At every look
    * it rereads the files that are as new as its index, so the index is dated then, by the disk's clock, and those paths long ago.
    */
-  vouch(written: string[], idleMs = 0): void {
+  private vouch(written: string[], idleMs = 0): void {
     if (this.record.used) return;
-    for (const file of written) ifPresent(() => fs.lutimesSync(path.join(this.root, file), 0, 0));
+    for (const file of written) if (isReached(this.root, toRaw(file))) fs.lutimesSync(path.join(this.root, file), 0, 0);
     const clock = path.join(this.slot, 'clock');
     setMarker(clock, '');
     const time = new Date(fs.statSync(clock).mtimeMs + idleMs);
@@ -176,10 +170,6 @@ export class Worktree {
     if (this.headHasMoved) this.setHead(this.measure.commit);
   }
 
-  setOwner(owner: string | undefined): void {
-    setMarker(path.join(this.slot, 'owner'), owner);
-  }
-
   /** Moves a tree that has no unsaved work on to `tree`, keeping its ignored files and what was supplied. */
   async advance(tree: string): Promise<void> {
     await this.readTree(tree);
@@ -214,14 +204,7 @@ export class Worktree {
       edits.push({ raw, after: await this.entryOf(raw) });
       await pause();
     }
-    const ignored = status.ignored.map(toText);
-    for (const [supply, prints] of Object.entries(this.record.supplied)) {
-      const file = path.join(this.root, supply);
-      const edited = written.filter((other) => isWithin(other, supply));
-      // Tools keep caches among installed packages, so a change there says nothing.
-      const compared = prints && !edited.length && path.basename(supply) !== 'node_modules' && !fs.existsSync(path.join(file, 'pyvenv.cfg'));
-      ignored.push(...edited, ...(compared && (await fingerprint(file)) !== prints.copy ? [supply] : []));
-    }
+    const ignored = [...status.ignored.map(toText), ...(await this.changedSupplies(written))];
     return { tree: await overlay(this.shadow, this.base?.tree, edits), ignored };
   }
 
@@ -235,105 +218,7 @@ export class Worktree {
   }
 
   /** With `only`, it looks at those paths instead of at every file. */
-  private async scan(only: string[] = [], chore?: AbortSignal): Promise<Status> {
-    if (!ignoresCase(this.root)) return this.status(only, chore);
-    if (only.length) {
-      const status = await this.status(only, chore);
-      const reported = new Set(Object.values(status).flat());
-      // A file that was written under another spelling than git's is not found by that name.
-      if (only.every((file) => reported.has(toRaw(file)))) return status;
-    }
-    const [status, renamed] = await Promise.all([this.status([], chore), this.git.paths(['ls-files', '-z'], { chore }).then((files) => respellings(this.root, files))]);
-    const changed = new Set([...status.changed.filter((file) => !renamed.has(file)), ...renamed.values()]);
-    return { ...status, changed: [...changed], untracked: status.untracked.filter((file) => !changed.has(file)), deleted: [...new Set([...status.deleted, ...renamed.keys()])] };
-  }
-
-  private async status(only: string[], chore?: AbortSignal): Promise<Status> {
-    const lines = await this.git.paths([...STATUS, '--', ...only], { chore });
-    const committed = this.headHasMoved ? await this.git.paths(['diff-index', '--cached', '--name-status', '-z', this.measure.commit, '--', ...only], { chore }) : [];
-    for (let index = 0; index < committed.length; index += 2) lines.push(`${committed[index]}  ${committed[index + 1]}`);
-    const supplied = Object.keys(this.record.supplied);
-    const status: Status = { changed: [], untracked: [], deleted: [], ignored: [] };
-    for (const line of lines) {
-      const [state, file] = [line.slice(0, 2), line.slice(3)];
-      const isNew = state === '??' || state === '!!';
-      if (file.endsWith('.fanout-tmp') || (isNew && supplied.some((supply) => isWithin(toText(file), supply)))) continue;
-      if (state[0] === ' ' && Object.hasOwn(this.record.setUp, file) && this.record.setUp[file] === this.printOf(file)) continue;
-      status[state === '!!' ? 'ignored' : isNew ? 'untracked' : state[1] === 'D' || state === 'D ' ? 'deleted' : 'changed'].push(file);
-    }
-    return status;
-  }
-
-  /** Puts the user's ignored dependencies in place: the copy from an earlier lease if neither side has changed, else a new one. */
-  async supply(supplies: Supplies): Promise<void> {
-    this.record.used = true;
-    this.writeRecord();
-    for (const supply of await supplies.list()) {
-      const target = path.join(this.root, supply);
-      const parked = this.parkingOf(supply);
-      const kept = this.record.supplied[supply];
-      if (ifPresent(() => fs.lstatSync(target)) && kept !== null) continue;
-      if (!this.makeFolder(path.dirname(target))) continue;
-      const source = await supplies.printOf(supply);
-      if (kept?.source === source && fs.existsSync(parked) && (await fingerprint(parked)) === kept.copy) {
-        fs.renameSync(parked, target);
-        continue;
-      }
-      this.record.supplied[supply] = null;
-      this.writeRecord();
-      await Promise.all([parked, target].map(removeTree));
-      await supplies.copy(supply, this.root);
-      this.record.supplied[supply] = { source, copy: await fingerprint(target) };
-      this.writeRecord();
-    }
-  }
-
-  /** Runs `setup`, and keeps what it makes and changes out of the work. */
-  async setUp(setup: () => Promise<void>): Promise<void> {
-    const before = new Set(await this.git.paths(STATUS));
-    await setup();
-    for (const line of (await this.git.paths(STATUS)).filter((entry) => !before.has(entry))) {
-      const file = line.slice(3);
-      if (/^[?!]/.test(line)) this.record.supplied[toText(file).replace(/\/$/, '')] ??= null;
-      else this.record.setUp[file] = this.printOf(file);
-    }
-    this.writeRecord();
-  }
-
-  private printOf(file: RawPath): string {
-    const stats = ifPresent(() => fs.lstatSync(onDisk(this.root, file), { bigint: true }));
-    return `${stats?.size}:${stats?.ctimeNs}`;
-  }
-
-  /** Moves finished copies out of the tree, so that a reset spares them and the next child finds nothing of the last one's. */
-  private async park(): Promise<void> {
-    const supplied = Object.entries(this.record.supplied);
-    if (!supplied.length) return;
-    for (const [supply, prints] of supplied) {
-      const file = path.join(this.root, supply);
-      if (!prints || ifPresent(() => fs.realpathSync.native(file)) !== file) continue;
-      await removeTree(this.parkingOf(supply));
-      fs.mkdirSync(path.dirname(this.parkingOf(supply)), { recursive: true });
-      fs.renameSync(file, this.parkingOf(supply));
-    }
-    this.record.supplied = Object.fromEntries(supplied.filter(([, prints]) => prints));
-    this.writeRecord();
-  }
-
-  /** False where a child has put a link or a file in the way, through which the host must not write. */
-  private makeFolder(folder: string): boolean {
-    if (folder === this.root) return true;
-    if (!this.makeFolder(path.dirname(folder))) return false;
-    const stats = ifPresent(() => fs.lstatSync(folder));
-    if (!stats) fs.mkdirSync(folder);
-    return stats?.isDirectory() ?? true;
-  }
-
-  private parkingOf(supply: string): string {
-    return path.join(this.slot, 'parked', createHash('sha1').update(supply).digest('hex').slice(0, 12));
-  }
-
-  private writeRecord(): void {
-    replaceFile(path.join(this.slot, 'slot.json'), JSON.stringify(this.record));
+  private scan(only: string[] = [], chore?: AbortSignal): Promise<Status> {
+    return readStatus(this, { only, chore, base: this.headHasMoved ? this.measure.commit : undefined });
   }
 }

@@ -74,5 +74,6 @@ export class Depot {
 
   async close(): Promise<void> {
     await Promise.all(this.berths.map((berth) => berth.close()));
+    await this.pool.cool();
   }
 }

@@ -54,7 +54,7 @@ export async function beginTurn(team: Team, { message, forced, teamName, notices
   if (forced && settings.team === 'off') ledger.notice('warning', 'The team setting is "off", so the lead cannot start children. Set it to "ask" or "auto".');
   else if (forced) {
     if (message.typed !== undefined) ledger.notice('info', plannedNotice(forced));
-    repository.pool.warm(Math.min(forced.count, settings.maxConcurrent), destination.current().then(({ tree }) => tree), team.signal);
+    repository.pool.warm(Math.min(forced.count, settings.maxConcurrent), destination.current().then(({ tree }) => tree));
   }
   team.track(runTurn(team));
 }

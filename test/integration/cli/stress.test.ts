@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
-import { ownerOfSlot } from '../../../extension/git/worktree';
+import { ownerOfSlot } from '../../../extension/git/slot';
 import { fold } from '../../../extension/protocol/reducer';
 import { tryLock } from '../../../extension/store/lock';
 import { fanout, modelOptions } from '../../support/cli';
