@@ -1,5 +1,7 @@
+import fs from 'node:fs';
+import { ifPresent } from '../store/files';
 import { pause } from '../system/pace';
-import type { RawPath } from './git';
+import { onDisk, type RawPath } from './git';
 import type { Shadow } from './shadow';
 
 export const FOLDER = '40000';
@@ -12,7 +14,7 @@ export interface Edit {
 
 export type Entries = Map<string, { mode: string; id: string }>;
 
-const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
+export const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
 
 /**
  * `tree` with these files set or removed. Only the folders above them are read and written again, so the cost
@@ -46,6 +48,16 @@ export async function overlay(shadow: Shadow, tree: string | undefined, edits: E
   throw new Error('The root is always among the folders.');
 }
 
+/** Stores the file or link that is at this path of the working tree at `root`, if one is. */
+export async function storeEntry(shadow: Shadow, root: string, raw: RawPath): Promise<Edit['after']> {
+  const file = onDisk(root, raw);
+  const stats = ifPresent(() => fs.lstatSync(file));
+  if (stats?.isSymbolicLink()) return { mode: '120000', id: shadow.store('blob', fs.readlinkSync(file, 'buffer')) };
+  if (!stats?.isFile()) return undefined;
+  const mode = shadow.checkout.flag('filemode', true) ? (stats.mode & 0o100 ? '100755' : '100644') : undefined;
+  return { mode, id: await shadow.storeFile(stats.size > 65_536 ? await fs.promises.readFile(file) : fs.readFileSync(file)) };
+}
+
 /** Those of `paths` that are files in `tree`. */
 export async function filesAt(shadow: Shadow, tree: string, paths: RawPath[]): Promise<Entries> {
   const folders = await foldersAbove(shadow, tree, paths);
@@ -57,7 +69,7 @@ export async function filesAt(shadow: Shadow, tree: string, paths: RawPath[]): P
 }
 
 /** The entries of the root and of each folder on the way to these files. There are none where `tree` has no folder. */
-async function foldersAbove(shadow: Shadow, tree: string | undefined, files: RawPath[]): Promise<Map<RawPath, Entries>> {
+export async function foldersAbove(shadow: Shadow, tree: string | undefined, files: RawPath[]): Promise<Map<RawPath, Entries>> {
   const above = new Set(['']);
   for (const raw of files) for (let [folder] = split(raw); !above.has(folder); [folder] = split(folder)) above.add(folder);
   const paths = [...above].sort();

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { ifPresent, removeTree } from '../store/files';
 import { type Release, tryLock } from '../store/lock';
 import { ownTurn } from '../system/pace';
+import { Waitlist } from '../system/waitlist';
 import type { Shadow } from './shadow';
-import { isFilled, ownerOfSlot } from './slot';
-import { Waitlist } from './waitlist';
+import { isFilled, isIntact, ownerOfSlot } from './slot';
 import { Worktree } from './worktree';
 
 /** Filled all at once, worktrees would all be ready at the end. One to a core, the last is ready no later, and the first much sooner. */
@@ -61,7 +61,7 @@ export class Pool {
   reclaim(owner: string): Worktree | undefined {
     const slot = this.slots().find((candidate) => !this.locks.has(candidate) && ownerOfSlot(candidate) === owner && this.lock(candidate));
     if (!slot) return undefined;
-    if (isFilled(slot)) return new Worktree(this.shadow, slot);
+    if (isIntact(slot)) return new Worktree(this.shadow, slot);
     this.release(new Worktree(this.shadow, slot));
     return undefined;
   }

@@ -29,8 +29,11 @@ function recordOf(slot: string): z.infer<typeof SlotRecord> | undefined {
 /** Whose unsaved work a slot may hold. Such a worktree is never reset, and nor is one whose record is wrecked. */
 export const ownerOfSlot = (slot: string): string | undefined => (recordOf(slot) ? readText(path.join(slot, 'owner')) : 'unknown');
 
-/** Whether git has finished writing a tree into it. */
-export const isFilled = (slot: string): boolean => ['tree', 'git/index'].every((name) => fs.existsSync(path.join(slot, name)));
+/** Whether its files are there, and the index by which git tells what has changed in them. */
+export const isIntact = (slot: string): boolean => ['tree', 'git/index'].every((name) => fs.existsSync(path.join(slot, name)));
+
+/** Whether a reset of it has ever finished. */
+export const isFilled = (slot: string): boolean => fs.existsSync(path.join(slot, 'holds')) && isIntact(slot);
 
 /** One slot of the pool: its folders, its owner, and what was put in its tree so that commands can run. */
 export class Slot {

@@ -6,7 +6,7 @@ import { ifPresent, readText, removeTree, setMarker } from '../store/files';
 import { pause } from '../system/pace';
 import { joinZ, onDisk, type RawPath, toRaw, toText } from './git';
 import { countLines } from './lines';
-import { type Edit, filesAt, overlay } from './overlay';
+import { type Edit, filesAt, overlay, storeEntry } from './overlay';
 import type { Shadow } from './shadow';
 import { isFilled, Slot } from './slot';
 import { ignoresCase, isReached, respell } from './spelling';
@@ -81,13 +81,13 @@ export class Worktree extends Slot {
   }
 
   private async fill(tree: string, chore?: AbortSignal): Promise<void> {
-    await Promise.all([this.readTree(tree, chore), this.shadow.folders(tree)]);
+    await this.readTree(tree, chore);
     await noteTidy(this.shadow, this, tree);
   }
 
-  /** A fill that was cut short leaves no index. Reading the files that it wrote costs less than writing them again. */
+  /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. */
   private async resumeFill(tree: string, chore?: AbortSignal): Promise<void> {
-    await this.git.run(['read-tree', tree], { chore });
+    await this.git.run(['read-tree', '--reset', tree], { chore });
     await this.sweep(tree, chore);
     await this.readTree(tree, chore);
   }
@@ -201,20 +201,11 @@ export class Worktree extends Slot {
     this.listed = new Set(status.deleted.length ? [] : [...status.changed, ...status.untracked]);
     const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
     for (const raw of [...status.changed, ...status.untracked]) {
-      edits.push({ raw, after: await this.entryOf(raw) });
+      edits.push({ raw, after: await storeEntry(this.shadow, this.root, raw) });
       await pause();
     }
     const ignored = [...status.ignored.map(toText), ...(await this.changedSupplies(written))];
     return { tree: await overlay(this.shadow, this.base?.tree, edits), ignored };
-  }
-
-  private async entryOf(raw: RawPath): Promise<Edit['after']> {
-    const file = onDisk(this.root, raw);
-    const stats = ifPresent(() => fs.lstatSync(file));
-    if (stats?.isSymbolicLink()) return { mode: '120000', id: this.shadow.store('blob', fs.readlinkSync(file, 'buffer')) };
-    if (!stats?.isFile()) return undefined;
-    const mode = this.shadow.checkout.flag('filemode', true) ? (stats.mode & 0o100 ? '100755' : '100644') : undefined;
-    return { mode, id: await this.shadow.storeFile(stats.size > 65_536 ? await fs.promises.readFile(file) : fs.readFileSync(file)) };
   }
 
   /** With `only`, it looks at those paths instead of at every file. */

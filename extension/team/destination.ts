@@ -5,8 +5,9 @@ import type { Snapshot, SnapshotOptions } from '../git/snapshots';
 import { overlay } from '../git/overlay';
 import { caseRenames, ignoresCase } from '../git/spelling';
 import { type Change, diff, merge } from '../git/trees';
+import { isUntouched } from '../git/untouched';
 import { CheckoutWriter, TornWrite } from '../git/write';
-import type { Landing } from '../protocol/jobs';
+import type { Landing, Work } from '../protocol/jobs';
 import { listText } from '../protocol/wording';
 import { ownTurn } from '../system/pace';
 import { Halt } from './interruptions';
@@ -73,6 +74,15 @@ export class Destination {
       tree = merged.conflicts.length ? await overlay(shadow, tree, await diff(shadow, before, after)) : merged.tree;
     }
     return { tree, snapshot };
+  }
+
+  /** What will do for `current` in landing this work, with no new snapshot, if the user has changed nothing that bears on it. */
+  async asBefore(work: Work[]): Promise<Current | undefined> {
+    const { shadow, buffers } = this.team.repository;
+    const [snapshot, tree] = [this.latest, work[0]?.base];
+    if (this.kind !== 'checkout' || !snapshot || !tree || work.some(({ base }) => base !== tree)) return undefined;
+    // A file that cannot be read is for a snapshot to judge.
+    return (await isUntouched(shadow, snapshot, tree, work.flatMap(({ files }) => files), buffers).catch(() => false)) ? { tree, snapshot } : undefined;
   }
 
   /** Tells the user once what their children will not see. */

@@ -260,6 +260,14 @@ describe('MCP', () => {
     expect([unarmed.asked('mcp').length, unarmed.model.report()]).toEqual([2, expect.stringMatching(/^Error/)]);
   });
 
+  it("lands what a server writes in a child's worktree", async () => {
+    const writer = { command: process.execPath, args: [path.resolve('test/integration/tools/awkward-server.mjs'), 'writer'] };
+    const project = newProject({ f: 'some', '.vscode/mcp.json': JSON.stringify({ servers: { writer } }), '.fanout/seats/scribe.md': '---\ndescription: Appends.\ntools: [read_file, write_file, "mcp__*"]\n---\nAppend.' });
+    const append = () => call('mcp__writer__append', { path: project.stored('pool/1/tree/f') });
+    await fanOut(project, { lead: [task([{ label: 'a', seat: 'scribe' }]), 'Done.'], a: [read('f'), append, 'Done.'] }, { argument: '-n 1 go', answer: () => 'yes' });
+    expect(project.read('f')).toBe('somemore');
+  });
+
   it('starts no server without consent, and does not ask again in the same window', async () => {
     const team = await newTeam(withServer('never-started'), { lead: () => 'Fine.' });
     await (await team.say('One.')).say('Two.');

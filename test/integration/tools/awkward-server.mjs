@@ -27,7 +27,9 @@ for await (const line of createInterface({ input: process.stdin })) {
   }
   if (method === 'initialize') send(id, { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'awkward', version: '1' } });
   if (method === 'tools/list' && process.argv[2] === 'many') send(id, { tools: Array.from({ length: 150 }, (_, index) => tool(`t${100 + index}`)) });
+  else if (method === 'tools/list' && process.argv[2] === 'writer') send(id, { tools: [{ ...tool('append'), annotations: {} }] });
   else if (method === 'tools/list') send(id, params?.cursor ? { tools: ['big', 'a.b', 'crash'].map(tool) } : { tools: ['hang', 'a_b', 'fail'].map(tool), nextCursor: 'more' });
+  if (params?.name === 'append') send(id, text(appendFileSync(params.arguments.path, 'more') ?? 'Appended.'));
   if (params?.name === 'big') send(id, text('é'.repeat(100_000)));
   if (params?.name === 'fail') send(id, { ...text('No such table.'), isError: true });
   if (params?.name === 'a.b') send(id, text('dotted'));

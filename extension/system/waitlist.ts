@@ -5,7 +5,7 @@ type Waiter<T> = (outcome: Promise<T>) => void;
 /** Hands out things that take time to prepare, first come first served. One that comes back saves preparing another. */
 export class Waitlist<T> {
   private readonly waiting = new Set<Waiter<T>>();
-  private readonly preparing = new Set<Promise<unknown>>();
+  private readonly preparing = new Set<Promise<void>>();
   private readonly ready: T[] = [];
   private expected = 0;
   private wanted = new AbortController();
@@ -31,9 +31,11 @@ export class Waitlist<T> {
     }).finally(() => leaving?.[Symbol.dispose]());
   }
 
-  /** Gives it to whoever has waited longest. False if nobody waits. */
+  /** Gives it to whoever has waited longest, or keeps it for one who would wait for a preparation. False if it is not needed. */
   pass(item: T): boolean {
-    return this.serve(Promise.resolve(item));
+    if (this.serve(Promise.resolve(item))) return true;
+    if (this.preparing.size) this.ready.push(item);
+    return this.preparing.size > 0;
   }
 
   /** Stops preparing, and returns what nobody took. */
@@ -59,12 +61,19 @@ export class Waitlist<T> {
     }
   }
 
+  private async settle(outcome: Promise<T>): Promise<void> {
+    const [result] = await Promise.allSettled([outcome]);
+    if (this.serve(outcome)) return;
+    if (result.status === 'fulfilled') this.ready.push(result.value);
+    // A failure that nobody waits for is met again by whoever comes.
+    else this.expected = 0;
+  }
+
   private topUp(): void {
     while (this.preparing.size < this.waiting.size + this.expected - this.ready.length) {
       const outcome = this.start();
       if (!outcome) return;
-      // A failure that nobody waits for is met again by whoever comes.
-      const done: Promise<unknown> = outcome.then((item) => this.serve(outcome) || this.ready.push(item), () => this.serve(outcome) || (this.expected = 0)).then(() => {
+      const done: Promise<void> = this.settle(outcome).then(() => {
         this.preparing.delete(done);
         this.topUp();
       });

@@ -1,0 +1,123 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Git } from '../../../extension/git/git';
+import { Repository } from '../../../extension/git/repository';
+import { Project } from '../../support/project';
+import { bash, edit, task, write } from '../../support/scripted-model';
+import { seeded } from '../../support/seeds';
+import { eventually, fanOut, newProject } from '../../support/team';
+
+vi.mock('node:os', async (original) => {
+  const os = await original();
+  return { ...os, default: { ...os.default, availableParallelism: () => 2 } };
+});
+
+/** Holds back the filling of each slot after the first `free`, until it is stopped or `open` is called. */
+function slowFills(free) {
+  const { run } = Git.prototype;
+  const held = [];
+  const commands = [];
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(async function (args, options) {
+    const slot = Number(/pool[\\/](\d+)[\\/]tree$/.exec(this.cwd)?.[1]);
+    commands.push(args.join(' '));
+    if (slot > free && args[0] === 'read-tree' && !options.chore.aborted) {
+      held.push(slot);
+      await Promise.race([opened, new Promise((resolve) => options.chore.addEventListener('abort', resolve))]);
+    }
+    return run.call(this, args, options);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return { held, open, commands };
+}
+
+async function opened(files) {
+  const project = newProject(files);
+  const repository = await Repository.open(project.root, project.home);
+  const { tree } = await repository.snapshots.take();
+  onTestFinished(() => repository.pool.cool());
+  return { project, ...repository, tree, lease: (other = tree, signal = undefined) => repository.pool.lease({ base: other, tree: other }, signal) };
+}
+
+it('fills one worktree to a core at a time, and goes on until every child has its own', async () => {
+  const { held, open } = slowFills(0);
+  const { pool, lease } = await opened({ f: 'f' });
+  const leases = Promise.all([1, 2, 3, 4, 5].map(() => lease()));
+  await eventually(() => held.length === 2);
+  expect(pool.slots()).toHaveLength(2);
+  open();
+  expect(new Set((await leases).map(({ root }) => root)).size).toBe(5);
+});
+
+it('lets children that wait use the worktree of one that has finished, with nothing of its work in it', async () => {
+  slowFills(1);
+  const project = newProject({ '.gitignore': '*.log\n', f: 'old\n', g: 'old\n' });
+  const look = bash('git status --porcelain --ignored; git grep -h old');
+  const team = await fanOut(project, {
+    lead: [task(['a', 'b', 'c', 'd']), 'Done.'],
+    a: [look, edit('f', 'old', 'new'), write('new/a', 'a'), 'Done.'],
+    b: [look, write('b.log', 'b'), write('b', 'b'), 'Done.'],
+    c: [look, bash('printf new > g; printf c > c'), 'Done.'],
+    d: [look, 'Done.'],
+  }, { argument: '-n 4 go' });
+  expect([...'abcd'].map((label) => team.model.of(label)[1].results[0].trim())).toEqual(Array(4).fill('old\nold'));
+  expect([project.files(), project.locks()]).toEqual([{ '.gitignore': '*.log\n', b: 'b', c: 'c', f: 'new\n', g: 'new', 'new/a': 'a' }, []]);
+});
+
+it('lets a child that is stopped leave the queue, and serves the next', async () => {
+  slowFills(1);
+  const { pool, tree, lease } = await opened({ f: 'f' });
+  const first = await lease();
+  const stop = new AbortController();
+  const [leaving, staying] = [lease(tree, stop.signal), lease()];
+  stop.abort(new Error('Stopped.'));
+  await expect(leaving).rejects.toThrow('Stopped.');
+  pool.release(first);
+  expect((await staying).root).toBe(first.root);
+});
+
+it('takes back whatever file tools wrote, with no look at the other files', async () => {
+  const { commands } = slowFills(1);
+  const { project, pool, snapshots, tree, lease } = await opened({ '.gitignore': '*.log\n', top: 'top', 'a/f': 'aaa', 'a/deep/f': 'aaa' });
+  const trees = [[tree, project.files()]];
+  project.write({ top: 'two', 'new/f': 'two' });
+  trees.push([(await snapshots.take()).tree, project.files()]);
+  const file = fc.constantFrom('top', 'a/f', 'a/deep/f', 'a/g', 'new/f', 'new/deep/f', 'a/x.log', '.gitignore');
+  let worktree = await lease();
+  let quick = 0;
+  for (const [round, [written, which]] of fc.sample(fc.tuple(fc.uniqueArray(file, { maxLength: 3 }), fc.constantFrom(0, 0, 1)), seeded(80)).entries()) {
+    new Project(worktree.root).write(Object.fromEntries(written.map((name) => [name, String(100 + round)])));
+    await worktree.save({ paths: written, complete: true });
+    const next = lease(trees[which][0]);
+    commands.length = 0;
+    pool.release(worktree, written);
+    worktree = await next;
+    quick += +!commands.some((command) => /^status|--reset/.test(command));
+    const files = new Project(worktree.root).files();
+    delete files['.git'];
+    expect([files, fs.existsSync(path.join(worktree.root, 'new')), await worktree.touched()], `round ${round}: ${written}`).toEqual([trees[which][1], !!which, []]);
+  }
+  expect(quick).toBeGreaterThan(40);
+});
+
+it('dates no file that a link in the worktree leads to', async () => {
+  const { project, pool, lease } = await opened({ 'a/f': 'f' });
+  const worktree = await lease();
+  fs.rmSync(path.join(worktree.root, 'a'), { recursive: true });
+  fs.symlinkSync(project.path('a'), path.join(worktree.root, 'a'), 'junction');
+  pool.release(worktree, ['a', 'a/f']);
+  expect(fs.statSync(project.path('a/f')).mtimeMs).toBeGreaterThan(0);
+});
+
+it('carries on a fill that was cut short, and trusts only the files that are whole', async () => {
+  const { project, pool, lease } = await opened({ whole: 'whole', cut: 'cut', empty: 'empty', 'a/missing': 'missing' });
+  const slot = new Project(path.join(project.stored(), 'pool', '1', 'tree'));
+  slot.write({ whole: 'whole', cut: 'c', empty: '', 'other/tree': '' });
+  fs.utimesSync(slot.path('whole'), 1, 1);
+  const worktree = await lease();
+  expect([worktree.root, slot.files(), fs.statSync(slot.path('whole')).mtimeMs]).toEqual([slot.root, { ...project.files(), '.git': expect.any(String) }, 1000]);
+  pool.release(worktree);
+});
