@@ -40,6 +40,11 @@ export class Worktree extends Slot {
 
   constructor(private readonly shadow: Shadow, slot: string) {
     super(slot);
+    this.unlockIndex();
+  }
+
+  /** Git leaves its lock behind when it is killed. */
+  private unlockIndex(): void {
     fs.rmSync(path.join(this.gitFolder, 'index.lock'), { force: true });
   }
 
@@ -65,6 +70,7 @@ export class Worktree extends Slot {
     const marker = path.join(this.slot, 'holds');
     const held = readText(marker);
     this.left = undefined;
+    this.unlockIndex();
     if (!pristine && !isNew) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
@@ -100,12 +106,16 @@ export class Worktree extends Slot {
     if (held !== tree) await this.readTree(tree, chore, held);
   }
 
-  /** Its worker is done, and has touched only the `written` paths. */
+  /** Its work is saved, and only the `written` paths were touched. */
   leave(written: string[]): void {
-    // On a disk that ignores case, a path that git has not listed may be another's name.
-    if (!this.record.used && written.every((file) => this.listed.has(toRaw(file)))) this.left = written.map(toRaw);
+    if (this.record.used) return;
+    const files = written.map(toRaw);
+    // Git can miss an edit that keeps a file's size, once the index is dated later. It cannot miss that the file is gone.
+    for (const raw of files) if (isReached(this.root, raw) && !fs.lstatSync(onDisk(this.root, raw)).isDirectory()) fs.unlinkSync(onDisk(this.root, raw));
     // A lease that comes sooner dates the index anew before anything is written.
-    this.vouch(written, 1000);
+    this.vouch(1000);
+    // On a disk that ignores case, a path that git has not listed may be another's name.
+    if (files.every((raw) => this.listed.has(raw))) this.left = files;
   }
 
   /** Ends the time in which it is known to be untouched. */
@@ -113,16 +123,14 @@ export class Worktree extends Slot {
     const { pristine } = this;
     this.pristine = undefined;
     setMarker(path.join(this.gitFolder, 'HEAD'), `${commit}\n`);
-    if (pristine) this.vouch([]);
+    if (pristine) this.vouch();
   }
 
   /**
-   * Tells git that only the `written` paths have been touched since the reset, and that none will be for `idleMs`. At every look
-   * it rereads the files that are as new as its index, so the index is dated then, by the disk's clock, and those paths long ago.
+   * Tells git that no file has changed since the reset, and that none will for `idleMs`. At every look it rereads the files
+   * that are as new as its index, so the index is dated then, by the disk's clock.
    */
-  private vouch(written: string[], idleMs = 0): void {
-    if (this.record.used) return;
-    for (const file of written) if (isReached(this.root, toRaw(file))) fs.lutimesSync(path.join(this.root, file), 0, 0);
+  private vouch(idleMs = 0): void {
     const clock = path.join(this.slot, 'clock');
     setMarker(clock, '');
     const time = new Date(fs.statSync(clock).mtimeMs + idleMs);

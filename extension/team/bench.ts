@@ -59,7 +59,7 @@ export class Bench {
     if (this.accounted && this.team.workers.isSet && this.written.size <= MOST_PATHSPECS) this.ahead ??= this.holding().catch(() => undefined).then(() => (this.ahead = undefined));
     this.tally.noteChange();
     if (path) board.noteChanges(job, [path]);
-    else if (board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
+    else if (this.root && board.hasCompany(job)) board.noteChanges(job, await this.gitWork.run(async () => (await this.leased).touched()));
     return result;
   }
 
@@ -93,7 +93,7 @@ export class Bench {
     await Promise.all([this.gitWork.drained(), this.tally.end()]);
     if (spare) pool.release(spare);
     if (worktree && this.changed) pool.abandon(worktree);
-    else if (worktree) pool.release(worktree, this.accounted ? [...this.written] : undefined);
+    else if (worktree) pool.release(worktree, this.accounted && !this.team.serverHasWritten ? [...this.written] : undefined);
   }
 
   private get writes(): Written {

@@ -2,6 +2,7 @@
 import { type RawPath, toRaw, toText } from '../git/git';
 import type { Snapshot } from '../git/snapshots';
 import { overlay } from '../git/overlay';
+import { revert } from '../git/revert';
 import { diff, filesOf, merge, partOf } from '../git/trees';
 import type { Landing } from '../protocol/jobs';
 import { Problem } from '../protocol/problem';
@@ -100,7 +101,7 @@ function doubtAbout({ unsure, cutShort }: Landing): string | undefined {
 }
 
 /** The landings, less the doubtful ones that the user wants left as they are. */
-async function confirmed({ approvals, ledger, signal }: Team, landings: Landing[]): Promise<Landing[]> {
+async function confirmed<T extends Landing>({ approvals, ledger, signal }: Team, landings: T[]): Promise<T[]> {
   let chosen = landings;
   for (const title of new Set(landings.flatMap((landing) => doubtAbout(landing) ?? []))) {
     const paths = [...new Set(landings.filter((landing) => doubtAbout(landing) === title).flatMap(({ files }) => files.map(({ path }) => path)))];
@@ -127,10 +128,13 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
   if (!chosen.length) return;
   const files = chosen.flatMap((landing) => landing.files);
   const undoes = chosen.map(({ id }) => id);
+  // A landing that deletes nothing has renamed nothing.
+  const fresh = new Set(landed.filter((landing) => landing.files.every(({ change }) => change !== 'deleted')).flatMap((landing) => landing.files.filter(({ change }) => change === 'added')).map(({ path }) => toRaw(path)));
   await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
     let { tree } = now;
-    for (const { agent, before, after } of chosen.toReversed()) {
-      const merged = await merge(shadow, after, tree, before);
+    for (const landing of chosen.toReversed()) {
+      const { agent, before, after } = landing;
+      const merged = await revert(shadow, landing, tree, fresh);
       if (merged.conflicts.length) throw refuse(`Nothing was undone: the changes of ${nameOf(state, agent)} conflict with later edits in ${listText(merged.conflicts)}.`);
       const branch = state.jobs[agent]?.branch;
       if (merged.tree === tree && before !== after && branch && branch !== now.branch) throw refuse(`Nothing was undone: ${nameOf(state, agent)} landed on ${branch}. Switch back to it first.`);

@@ -3,6 +3,7 @@ import type { Listing } from '../git/checkout';
 import { isWithin, type RawPath, toText } from '../git/git';
 import type { Snapshot, SnapshotOptions } from '../git/snapshots';
 import { overlay } from '../git/overlay';
+import { keepFolders } from '../git/revert';
 import { caseRenames, ignoresCase } from '../git/spelling';
 import { type Change, diff, merge } from '../git/trees';
 import { isUntouched } from '../git/untouched';
@@ -127,6 +128,7 @@ export class Destination {
     const changes = known ?? (await diff(repository.shadow, before, after));
     // What the write replaces stays reachable, so that even an undo can be taken back by hand.
     if (undoes.length) repository.shadow.keep(this.team.run, undoName(undoes), before, after);
+    if (arrivals.length) await keepFolders(repository.shadow, before, changes);
     repository.markWriter(this.team.run);
     ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Snapshot).branch, landings: this.number(arrivals, 'checkout'), undoes });
     const stale = await this.finish(changes, false);

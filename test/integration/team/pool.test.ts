@@ -5,7 +5,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { Git } from '../../../extension/git/git';
 import { Repository } from '../../../extension/git/repository';
 import { Project } from '../../support/project';
-import { bash, edit, task, write } from '../../support/scripted-model';
+import { bash, call, edit, gate, task, write } from '../../support/scripted-model';
 import { seeded } from '../../support/seeds';
 import { eventually, fanOut, newProject } from '../../support/team';
 
@@ -67,6 +67,19 @@ it('lets children that wait use the worktree of one that has finished, with noth
   expect([project.files(), project.locks()]).toEqual([{ '.gitignore': '*.log\n', b: 'b', c: 'c', f: 'new\n', g: 'new', 'new/a': 'a' }, []]);
 });
 
+it("answers a server's call in a child that has no worktree yet, and hands on nothing that it wrote in another's", async () => {
+  slowFills(1);
+  const writer = { command: process.execPath, args: [path.resolve('test/integration/tools/awkward-server.mjs'), 'writer'] };
+  const project = newProject({ f: 'some', '.vscode/mcp.json': JSON.stringify({ servers: { writer } }), '.fanout/seats/scribe.md': '---\ndescription: Appends.\ntools: [bash, write_file, "mcp__*"]\n---\nAppend.' });
+  const [written, answered] = [gate(), gate()];
+  await fanOut(project, {
+    lead: [task(['a', { label: 'b', seat: 'scribe' }]), 'Done.'],
+    a: [write('a', 'a'), async () => (written.open(), await answered.opened, 'Done.')],
+    b: [async () => (await written.opened, call('mcp__writer__append', { path: project.stored('pool/1/tree/f') })), () => (answered.open(), bash('printf b > b')), 'Done.'],
+  }, { argument: '-n 2 go', answer: () => 'yes' });
+  expect(['a', 'b', 'f'].map(project.read)).toEqual(['a', 'b', 'some']);
+});
+
 it('lets a child that is stopped leave the queue, and serves the next', async () => {
   slowFills(1);
   const { pool, tree, lease } = await opened({ f: 'f' });
@@ -103,13 +116,13 @@ it('takes back whatever file tools wrote, with no look at the other files', asyn
   expect(quick).toBeGreaterThan(40);
 });
 
-it('dates no file that a link in the worktree leads to', async () => {
+it('removes no file that a link in the worktree leads to', async () => {
   const { project, pool, lease } = await opened({ 'a/f': 'f' });
   const worktree = await lease();
   fs.rmSync(path.join(worktree.root, 'a'), { recursive: true });
   fs.symlinkSync(project.path('a'), path.join(worktree.root, 'a'), 'junction');
   pool.release(worktree, ['a', 'a/f']);
-  expect(fs.statSync(project.path('a/f')).mtimeMs).toBeGreaterThan(0);
+  expect(project.files()).toEqual({ 'a/f': 'f' });
 });
 
 it('carries on a fill that was cut short, and trusts only the files that are whole', async () => {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { numbered } from '../../support/project';
 import { bash, edit, read, task, write } from '../../support/scripted-model';
@@ -175,6 +176,48 @@ describe('undo', () => {
     project.git('gc', '-q', '--prune=now');
     await team.do({ type: 'undo' });
     expect(project.read('f')).toBe('staged');
+  });
+
+  it('takes a change out of a file that the user has since edited, amended and pruned', async () => {
+    const project = newProject({ 'src/f': numbered(20), 'lib/other': 'old\n' });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('src/f', 'line 2\n', 'job\n'), 'Done.'] });
+    project.write({ 'src/f': numbered(20, { 2: 'job', 18: 'mine' }), 'lib/other': 'mine\n' });
+    for (const command of ['commit -qa --amend -m amended', 'reflog expire --expire=now --all', 'gc -q --prune=now']) project.git(...command.split(' '));
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual({ 'src/f': numbered(20, { 18: 'mine' }), 'lib/other': 'mine\n' });
+  });
+
+  /** Two jobs that start from the same files, and land in this order. */
+  async function inOrder(project, steps, first, second) {
+    const after = (label) => async () => (await (label === first ? eventually(() => team.job(second).start) : team.reaches(first, 'landed')), 'Done.');
+    const team = await newTeam(project, { lead: [task(['a', 'b']), 'Done.'], a: [steps.a, after('a')], b: [steps.b, after('b')] });
+    return team.run();
+  }
+
+  it.each(['ab', 'ba'])("does not take a sibling's similar file for the new name of one that the user deleted (%s)", async (order) => {
+    const project = newProject({ 'dev.conf': numbered(20) });
+    const prod = numbered(20, { 1: 'prod', 10: 'tls on' });
+    const team = await inOrder(project, { a: write('prod.conf', prod), b: edit('dev.conf', 'line 10\n', 'tls on\n') }, ...order);
+    fs.rmSync(project.path('dev.conf'));
+    await expect(team.do({ type: 'undo', job: team.job('b').id })).rejects.toThrow('conflict with later edits in dev.conf');
+    expect(project.files()).toEqual({ 'prod.conf': prod });
+  });
+
+  it('takes back two similar new files, of which the user has deleted one', async () => {
+    const project = newProject({ 't/x': 'x' });
+    const team = await inOrder(project, { a: write('t/a', numbered(20, { 1: 'a' })), b: write('t/b', numbered(20, { 1: 'b' })) }, 'a', 'b');
+    fs.rmSync(project.path('t/b'));
+    await team.do({ type: 'undo', all: true });
+    expect(project.files()).toEqual({ 't/x': 'x' });
+  });
+
+  it.each([['d/f', 'd/g', 'd/g'], ['d', 'e', 'e/f']])('follows a rename of %s to %s, and not to a copy that the user made before the landing', async (from, to, file) => {
+    const project = newProject({ 'd/f': numbered(20) });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('d/f', 'line 2\n', 'job\n'), () => (project.write({ copy: numbered(20) }), sleep(2100, 'Done.'))] });
+    fs.renameSync(project.path(from), project.path(to));
+    project.write({ [file]: numbered(20, { 2: 'job', 15: 'mine', 16: 'mine too' }) });
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual({ copy: numbered(20), [file]: numbered(20, { 15: 'mine', 16: 'mine too' }) });
   });
 
   it('never deletes a file that the lead only made visible to git', async () => {

@@ -189,6 +189,18 @@ describe('the pool', () => {
     expect(await seen(project, 'cat f')).toBe('old');
   });
 
+  it("takes back a held job's edits that leave a file with the size, inode and second that git has for it", async () => {
+    const project = newProject({ f: 'x=1\ny=1\nz=1\n' });
+    let steps = 0;
+    await fanOut(project, {
+      lead: [task(['a', { label: 'b', files: ['other'] }, 'c']), 'Done.'],
+      a: [edit('f', 'absent', 'text'), () => sleep(1020 - (Date.now() % 1000), 'Done.')],
+      b: () => (steps++ ? 'Done.' : [edit('f', 'x=1', 'x=2'), edit('f', 'y=1', 'y=2')]),
+      c: [edit('f', 'z=1', 'z=33'), 'Done.'],
+    }, { argument: '-n 3 go', settings: { maxConcurrent: 1 } });
+    expect(project.read('f')).toBe('x=1\ny=1\nz=33\n');
+  });
+
   it('rebuilds a damaged worktree, and serves a fresh clone at the same path', async () => {
     const project = newProject({ f: 'first\n' });
     await seen(project, 'true');
