@@ -25,9 +25,12 @@ export interface Lease {
 export class Pool {
   private readonly folder: string;
   private readonly locks = new Map<string, Release>();
-  private readonly waitlist = new Waitlist((underWay, signal) => {
-    const worktree = this.takeFilled() ?? (underWay < FILLS_AT_ONCE ? this.takeFree() : undefined);
-    return worktree && this.prepare(worktree, signal);
+  private readonly waitlist = new Waitlist<Worktree>({
+    prepare: (load, unwanted) => {
+      const worktree = this.takeFilled() ?? (load < FILLS_AT_ONCE ? this.takeFree() : undefined);
+      return worktree && this.prepare(worktree, unwanted);
+    },
+    drop: ({ slot }) => this.unlock(slot),
   });
   /** What the next lease is thought to want, and a tree near it that may be known sooner. */
   private outlook: { tree?: Promise<string | undefined>; likely?: Promise<string | undefined> } = {};
@@ -68,18 +71,18 @@ export class Pool {
 
   /** Gives back a worktree whose work is saved. `written`, if it is known, is all that was touched there. */
   release(worktree: Worktree, written?: string[]): void {
-    let passed = false;
     try {
       worktree.setOwner(undefined);
-      try {
-        if (written) worktree.leave(written);
-      } catch {
-        // The next reset is slower, and no less right.
-      }
-      passed = this.waitlist.pass(worktree);
-    } finally {
-      if (!passed) this.unlock(worktree.slot);
+    } catch (error) {
+      this.abandon(worktree);
+      throw error;
     }
+    try {
+      if (written) worktree.leave(written);
+    } catch {
+      // The next reset is slower, and no less right.
+    }
+    this.waitlist.giveBack(worktree);
   }
 
   /** Gives back a worktree whose work could not be saved. It stays its owner's. */
@@ -88,8 +91,8 @@ export class Pool {
   }
 
   /** Gives back what was warmed and not needed, ready or not. */
-  async cool(): Promise<void> {
-    for (const { slot } of await this.waitlist.clear()) this.unlock(slot);
+  cool(): Promise<void> {
+    return this.waitlist.clear();
   }
 
   /** The owners of the worktrees that we are not using. */
@@ -118,7 +121,7 @@ export class Pool {
     await ownTurn();
     for (const next of worktree.isNew ? (['likely', 'tree'] as const) : (['tree'] as const)) {
       const tree = await this.outlook[next];
-      if (tree) await worktree.reset(tree, signal).catch(() => undefined);
+      if (tree && !signal.aborted) await worktree.reset(tree, signal).catch(() => undefined);
     }
     return worktree;
   }

@@ -2,21 +2,32 @@ import { addAbortListener } from 'node:events';
 
 type Waiter<T> = (outcome: Promise<T>) => void;
 
-/** Hands out things that take time to prepare, first come first served. One that comes back saves preparing another. */
+export interface Source<T> {
+  /** May decline unless `load` is 0. Once `unwanted` aborts, it ends soon with what it has. */
+  prepare(load: number, unwanted: AbortSignal): Promise<T> | undefined;
+  drop(item: T): void;
+}
+
+/**
+ * Hands out things that take time to prepare, first come first served. One that comes back takes the place of a preparation,
+ * but not of the last while anybody waits, as the others may be kept for long.
+ */
 export class Waitlist<T> {
   private readonly waiting = new Set<Waiter<T>>();
-  private readonly preparing = new Set<Promise<void>>();
   private readonly ready: T[] = [];
+  /** The preparations that are still wanted, the oldest first. */
+  private readonly underWay = new Set<AbortController>();
+  private readonly unsettled = new Set<Promise<void>>();
   private expected = 0;
-  private wanted = new AbortController();
+  /** How many have come back since nothing was last wanted. */
+  private returned = 0;
 
-  /** `prepare` is told how many are under way, and may decline unless that is none. Once its signal aborts, it ends with what it has. */
-  constructor(private readonly prepare: (underWay: number, signal: AbortSignal) => Promise<T> | undefined) {}
+  constructor(private readonly source: Source<T>) {}
 
   /** Prepares for this many callers that have yet to come. */
   expect(count: number): void {
-    this.expected = Math.max(this.expected, count);
-    this.topUp();
+    this.expected = count;
+    this.balance();
   }
 
   async take(signal?: AbortSignal): Promise<T> {
@@ -26,25 +37,32 @@ export class Waitlist<T> {
     let leaving: Disposable | undefined;
     return new Promise<T>((resolve, reject) => {
       this.waiting.add(resolve);
-      leaving = signal && addAbortListener(signal, () => this.waiting.delete(resolve) && reject(signal.reason as Error));
-      this.topUp();
+      leaving = signal && addAbortListener(signal, () => {
+        if (this.waiting.delete(resolve)) reject(signal.reason as Error);
+        this.balance();
+      });
+      this.balance();
     }).finally(() => leaving?.[Symbol.dispose]());
   }
 
-  /** Gives it to whoever has waited longest, or keeps it for one who would wait for a preparation. False if it is not needed. */
-  pass(item: T): boolean {
-    if (this.serve(Promise.resolve(item))) return true;
-    if (this.preparing.size) this.ready.push(item);
-    return this.preparing.size > 0;
+  /** Gives it to whoever has waited longest or is expected, or else drops it. */
+  giveBack(item: T): void {
+    if (!this.wanted) return this.source.drop(item);
+    if (!this.serve(Promise.resolve(item))) this.ready.push(item);
+    this.returned++;
+    this.cutTo(Math.max(1, this.underWay.size - 1));
+    this.balance();
   }
 
-  /** Stops preparing, and returns what nobody took. */
-  async clear(): Promise<T[]> {
-    this.expected = 0;
-    this.wanted.abort();
-    this.wanted = new AbortController();
-    await Promise.all(this.preparing);
-    return this.ready.splice(0);
+  /** Expects nobody, and drops what was prepared in vain. */
+  async clear(): Promise<void> {
+    for (const item of this.ready.splice(0)) this.source.drop(item);
+    this.expect(0);
+    await Promise.all(this.unsettled);
+  }
+
+  private get wanted(): number {
+    return Math.max(0, this.waiting.size + this.expected - this.ready.length);
   }
 
   private serve(outcome: Promise<T>): boolean {
@@ -53,31 +71,40 @@ export class Waitlist<T> {
     return !!first && this.waiting.delete(first);
   }
 
-  private start(): Promise<T> | undefined {
+  private cutTo(count: number): void {
+    for (const surplus of [...this.underWay].slice(count)) if (this.underWay.delete(surplus)) surplus.abort();
+  }
+
+  private balance(): void {
+    if (!this.wanted) this.returned = 0;
+    this.cutTo(this.wanted);
+    while (this.underWay.size < this.wanted) {
+      const preparation = new AbortController();
+      const outcome = this.start(preparation.signal);
+      if (!outcome) return;
+      this.underWay.add(preparation);
+      const settled: Promise<void> = this.settle(preparation, outcome).finally(() => this.unsettled.delete(settled));
+      this.unsettled.add(settled);
+    }
+  }
+
+  private start(unwanted: AbortSignal): Promise<T> | undefined {
     try {
-      return this.prepare(this.preparing.size, this.wanted.signal);
+      return this.source.prepare(this.underWay.size && this.underWay.size + this.returned, unwanted);
     } catch (error) {
       return Promise.reject(error as Error);
     }
   }
 
-  private async settle(outcome: Promise<T>): Promise<void> {
+  private async settle(preparation: AbortController, outcome: Promise<T>): Promise<void> {
     const [result] = await Promise.allSettled([outcome]);
-    if (this.serve(outcome)) return;
-    if (result.status === 'fulfilled') this.ready.push(result.value);
-    // A failure that nobody waits for is met again by whoever comes.
-    else this.expected = 0;
-  }
-
-  private topUp(): void {
-    while (this.preparing.size < this.waiting.size + this.expected - this.ready.length) {
-      const outcome = this.start();
-      if (!outcome) return;
-      const done: Promise<void> = this.settle(outcome).then(() => {
-        this.preparing.delete(done);
-        this.topUp();
-      });
-      this.preparing.add(done);
+    if (!this.underWay.delete(preparation)) {
+      if (result.status === 'fulfilled') this.source.drop(result.value);
+    } else if (!this.serve(outcome)) {
+      if (result.status === 'fulfilled') this.ready.push(result.value);
+      // A failure that nobody waits for is met again by whoever comes.
+      else this.expected = 0;
     }
+    this.balance();
   }
 }
