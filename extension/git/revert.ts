@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { ifPresent } from '../store/files';
 import { paced } from '../system/pace';
 import { onDisk, type RawPath } from './git';
-import { filesAt, foldersAbove, overlay, serialise, split } from './overlay';
+import { filesAt, foldersAbove, overlay, serialise } from './overlay';
 import type { Shadow } from './shadow';
 import { lineage } from './spelling';
 import { splice } from './splice';
@@ -15,6 +15,7 @@ const LAG_MS = 2000;
 interface Landed {
   before: string;
   after: string;
+  /** No file that it wrote is older, under whatever name. */
   at: number;
 }
 
@@ -43,10 +44,16 @@ async function bystanders(shadow: Shadow, { after, at }: Landed, own: Change[], 
   const ownFiles = new Set(own.map(({ raw }) => raw));
   const ownParts = new Set([...ownFiles].flatMap(lineage));
   const added = (await diff(shadow, after, current)).filter(({ raw, before }) => !before && !ownParts.has(raw) && !lineage(raw).some((part) => ownFiles.has(part)));
-  const folders = await foldersAbove(shadow, after, added.map(({ raw }) => raw));
-  // Renaming a file changes its status time. Renaming the folder around it does not.
-  const isOlder = (raw: RawPath) => !!folders.get(split(raw)[0])?.size && (ifPresent(() => fs.lstatSync(onDisk(shadow.checkout.root, raw)))?.ctimeMs ?? at) < at - LAG_MS;
+  // A landing that deletes has had a snapshot, and needs the old files of a folder to see that it has moved.
+  const since = own.every((change) => change.after) ? at - LAG_MS : 0;
+  const isOlder = (raw: RawPath) => (madeAt(onDisk(shadow.checkout.root, raw)) ?? since) < since;
   const found: Change[] = [];
   await paced(added, (change) => (fresh.has(change.raw) || isOlder(change.raw)) && found.push(change));
   return found;
+}
+
+/** A time by which the file was there. Windows gives a new file the creation time of the one that it replaces. */
+function madeAt(file: string | Buffer): number | undefined {
+  const stats = ifPresent(() => fs.lstatSync(file));
+  return (process.platform !== 'win32' && stats?.birthtimeMs) || stats?.ctimeMs;
 }

@@ -71,6 +71,8 @@ export class Worktree extends Slot {
     const held = readText(marker);
     this.left = undefined;
     this.unlockIndex();
+    // Files are about to be written, and git may be ended before it notes that.
+    if (!isNew) this.dateIndex((now, dated) => Math.min(now, dated));
     if (!pristine && !isNew) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
@@ -112,8 +114,8 @@ export class Worktree extends Slot {
     const files = written.map(toRaw);
     // Git can miss an edit that keeps a file's size, once the index is dated later. It cannot miss that the file is gone.
     for (const raw of files) if (isReached(this.root, raw) && !fs.lstatSync(onDisk(this.root, raw)).isDirectory()) fs.unlinkSync(onDisk(this.root, raw));
-    // A lease that comes sooner dates the index anew before anything is written.
-    this.vouch(1000);
+    // Nothing will change for a second, as a reset that comes sooner takes this back.
+    this.dateIndex((now) => now + 1000);
     // On a disk that ignores case, a path that git has not listed may be another's name.
     if (files.every((raw) => this.listed.has(raw))) this.left = files;
   }
@@ -123,18 +125,17 @@ export class Worktree extends Slot {
     const { pristine } = this;
     this.pristine = undefined;
     setMarker(path.join(this.gitFolder, 'HEAD'), `${commit}\n`);
-    if (pristine) this.vouch();
+    if (pristine && !this.record.used) this.dateIndex((now) => now);
   }
 
-  /**
-   * Tells git that no file has changed since the reset, and that none will for `idleMs`. At every look it rereads the files
-   * that are as new as its index, so the index is dated then, by the disk's clock.
-   */
-  private vouch(idleMs = 0): void {
-    const clock = path.join(this.slot, 'clock');
+  /** At every look, git rereads the files that are as new as its index, and trusts the times of the others. `now` is by the disk's clock. */
+  private dateIndex(choose: (now: number, dated: number) => number): void {
+    const [index, clock] = [path.join(this.gitFolder, 'index'), path.join(this.slot, 'clock')];
+    const dated = ifPresent(() => fs.statSync(index).mtimeMs);
+    if (dated === undefined) return;
     setMarker(clock, '');
-    const time = new Date(fs.statSync(clock).mtimeMs + idleMs);
-    ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), time, time));
+    const time = choose(fs.statSync(clock).mtimeMs, dated);
+    if (time !== dated) fs.utimesSync(index, new Date(time), new Date(time));
   }
 
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */

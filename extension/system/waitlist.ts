@@ -17,7 +17,7 @@ export class Waitlist<T> {
   private readonly ready: T[] = [];
   /** The preparations that are still wanted, the oldest first. */
   private readonly underWay = new Set<AbortController>();
-  private readonly unsettled = new Set<Promise<void>>();
+  private readonly unsettled = new Map<AbortController, Promise<void>>();
   private expected = 0;
   /** How many have come back since nothing was last wanted. */
   private returned = 0;
@@ -58,7 +58,7 @@ export class Waitlist<T> {
   async clear(): Promise<void> {
     for (const item of this.ready.splice(0)) this.source.drop(item);
     this.expect(0);
-    await Promise.all(this.unsettled);
+    await Promise.all(this.unsettled.values());
   }
 
   private get wanted(): number {
@@ -78,13 +78,13 @@ export class Waitlist<T> {
   private balance(): void {
     if (!this.wanted) this.returned = 0;
     this.cutTo(this.wanted);
-    while (this.underWay.size < this.wanted) {
+    // What was cut short is about to be free again, and may be the nearest to ready.
+    while (this.underWay.size < this.wanted && this.underWay.size === this.unsettled.size) {
       const preparation = new AbortController();
       const outcome = this.start(preparation.signal);
       if (!outcome) return;
       this.underWay.add(preparation);
-      const settled: Promise<void> = this.settle(preparation, outcome).finally(() => this.unsettled.delete(settled));
-      this.unsettled.add(settled);
+      this.unsettled.set(preparation, this.settle(preparation, outcome));
     }
   }
 
@@ -98,6 +98,7 @@ export class Waitlist<T> {
 
   private async settle(preparation: AbortController, outcome: Promise<T>): Promise<void> {
     const [result] = await Promise.allSettled([outcome]);
+    this.unsettled.delete(preparation);
     if (!this.underWay.delete(preparation)) {
       if (result.status === 'fulfilled') this.source.drop(result.value);
     } else if (!this.serve(outcome)) {

@@ -112,6 +112,12 @@ async function confirmed<T extends Landing>({ approvals, ledger, signal }: Team,
   return chosen;
 }
 
+/** Paths that cannot be new names for this landing's files: added before it, or by a job that deleted nothing. */
+function newFilesBeside({ id }: Landing, landed: Landing[]): Set<RawPath> {
+  const others = landed.filter((other) => other.id < id || (other.agent !== LEAD && other.files.every(({ change }) => change !== 'deleted')));
+  return new Set(others.flatMap(({ files }) => files.flatMap(({ path, change }) => (change === 'added' ? toRaw(path) : []))));
+}
+
 /** The reverse merge, newest first. Either all of it is taken back or nothing is. */
 export async function undo(team: Team, { job, all }: { job?: string; all?: boolean }): Promise<void> {
   const { state, ledger, repository: { shadow } } = team;
@@ -128,13 +134,11 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
   if (!chosen.length) return;
   const files = chosen.flatMap((landing) => landing.files);
   const undoes = chosen.map(({ id }) => id);
-  // A landing that deletes nothing has renamed nothing.
-  const fresh = new Set(landed.filter((landing) => landing.files.every(({ change }) => change !== 'deleted')).flatMap((landing) => landing.files.filter(({ change }) => change === 'added')).map(({ path }) => toRaw(path)));
   await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
     let { tree } = now;
     for (const landing of chosen.toReversed()) {
       const { agent, before, after } = landing;
-      const merged = await revert(shadow, landing, tree, fresh);
+      const merged = await revert(shadow, agent === LEAD ? { before, after, at: 0 } : landing, tree, newFilesBeside(landing, landed));
       if (merged.conflicts.length) throw refuse(`Nothing was undone: the changes of ${nameOf(state, agent)} conflict with later edits in ${listText(merged.conflicts)}.`);
       const branch = state.jobs[agent]?.branch;
       if (merged.tree === tree && before !== after && branch && branch !== now.branch) throw refuse(`Nothing was undone: ${nameOf(state, agent)} landed on ${branch}. Switch back to it first.`);

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Git } from '../../../extension/git/git';
@@ -123,6 +124,37 @@ it('removes no file that a link in the worktree leads to', async () => {
   fs.symlinkSync(project.path('a'), path.join(worktree.root, 'a'), 'junction');
   pool.release(worktree, ['a', 'a/f']);
   expect(project.files()).toEqual({ 'a/f': 'f' });
+});
+
+it('does not trust a file that a reset wrote in the second of its last one, before it was cut short', async () => {
+  const { project, pool, snapshots, lease } = await opened({ a: 'AAA' });
+  project.write({ a: 'BBB' });
+  const other = (await snapshots.take()).tree;
+  await sleep(1020 - (Date.now() % 1000));
+  const first = await lease();
+  pool.release(first, []);
+  const stop = new AbortController();
+  const { run } = Git.prototype;
+  const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(function (args, options) {
+    if (args[0] !== 'read-tree') return run.call(this, args, options);
+    fs.writeFileSync(path.join(first.root, 'a'), 'BBB');
+    stop.abort(new Error('Stopped.'));
+    return run.call(this, args, options);
+  });
+  await expect(lease(other, stop.signal)).rejects.toThrow('Stopped.');
+  await pool.cool();
+  spy.mockRestore();
+  expect(new Project((await lease()).root).read('a')).toBe('AAA');
+});
+
+it('makes no new worktree while one whose reset was called off is about to be free', async () => {
+  const { pool, lease } = await opened({ f: 'f' });
+  const [held, idle] = await Promise.all([lease(), lease()]);
+  pool.release(idle);
+  const first = lease();
+  pool.release(held);
+  await Promise.all([first, lease()]);
+  expect(pool.slots()).toHaveLength(2);
 });
 
 it('carries on a fill that was cut short, and trusts only the files that are whole', async () => {

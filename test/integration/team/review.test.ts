@@ -203,6 +203,29 @@ describe('undo', () => {
     expect(project.files()).toEqual({ 'prod.conf': prod });
   });
 
+  it.each([
+    ['a sibling that also deleted a file', 'prod.conf', false],
+    ['the user, who has edited it since', 'prod/app.conf', true],
+  ])('does not take for its new name a similar file that was made just before by %s', async (_, name, byUser) => {
+    const project = newProject({ 'dev.conf': numbered(20), junk: 'junk' });
+    const prod = numbered(20, { 1: 'prod', 10: 'tls on' });
+    const a = byUser ? () => (project.write({ [name]: prod }), sleep(2100, write('a', 'a'))) : [write(name, prod), bash('rm junk')];
+    const team = await inOrder(project, { a, b: edit('dev.conf', 'line 10\n', 'tls on\n') }, 'a', 'b');
+    fs.appendFileSync(project.path(name), 'more\n');
+    fs.rmSync(project.path('dev.conf'));
+    await expect(team.do({ type: 'undo', job: team.job('b').id })).rejects.toThrow('conflict with later edits in dev.conf');
+    expect(project.read(name)).toBe(`${prod}more\n`);
+  });
+
+  it("follows the lead's rename of a job's file", async () => {
+    const project = newProject({ f: numbered(20), 'lib/other': '' });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.', bash('mv f lib/'), 'Moved.'], a: [edit('f', 'line 2\n', 'job\n'), 'Done.'] });
+    await team.do({ type: 'disarm' });
+    await team.say('Move it.');
+    await team.do({ type: 'undo', job: team.job('a').id });
+    expect(project.files()).toEqual({ 'lib/f': numbered(20), 'lib/other': '' });
+  });
+
   it('takes back two similar new files, of which the user has deleted one', async () => {
     const project = newProject({ 't/x': 'x' });
     const team = await inOrder(project, { a: write('t/a', numbered(20, { 1: 'a' })), b: write('t/b', numbered(20, { 1: 'b' })) }, 'a', 'b');

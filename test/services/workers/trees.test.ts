@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
+import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bash, read, task, write } from '../../support/scripted-model';
 import { fanOut, newProject } from '../../support/team';
@@ -28,11 +29,13 @@ describe('what travels', () => {
     project.commit();
     project.write({ '.git/info/exclude': 'private\n' });
     const command = 'cat sub/lib.txt > run.sh; chmod +x run.sh; ln -s run.sh link; rm gone.txt was-file; mkdir was-file; touch "was-file/é x" out.log private; echo more >> sub/lib.txt';
-    const team = await (await oneChild(rigged, [bash(command), bash(`git status --short; cd ${project.root} && sh -c pwd`), bash('pwd')])).run();
+    let root;
+    const team = await oneChild(rigged, [bash(command), bash(`git status --short; cd ${project.root} && sh -c pwd`), () => ((root = team.session.worktreeOf('j1')), bash('pwd'))]);
+    await team.run();
     expect([team.places(), team.text('a')]).toEqual([['w1', 'w1', 'w1'], 'landed, unverified']);
     expect([project.read('link'), fs.statSync(project.path('run.sh')).mode & 0o100, project.read('sub/lib.txt')]).toEqual(['library\n', 0o100, 'library\nmore\n']);
     expect(['gone.txt', 'was-file/é x', 'out.log', 'private'].map(project.has)).toEqual([false, true, false, false]);
-    const root = project.stored('pool', '1', 'tree');
+    expect(path.dirname(path.dirname(root))).toBe(project.stored('pool'));
     expect(team.results().slice(1)).toEqual([expect.stringMatching(new RegExp(` D gone.txt[^]*\n${root}$`)), root]);
   });
 
