@@ -18,6 +18,16 @@ const sharedRequire = {
   })),
 };
 
+/** The SDKs use `Headers` only to add to `user-agent`. Naming it loads all of Node's `fetch`, which model requests do not use. */
+const plainHeaders = {
+  name: 'ai-sdk-plain-headers',
+  setup: (bundler) => bundler.onLoad({ filter: /provider-utils[\\/]dist[\\/]index\.mjs$/ }, (file) => ({
+    contents: fs.readFileSync(file.path, 'utf8')
+      .replace('headers instanceof Headers', 'headers[Symbol.toStringTag] === "Headers"')
+      .replace('new Headers(normalizeHeaders(headers))', 'new Map(Object.entries(normalizeHeaders(headers)))'),
+  })),
+};
+
 /** BullMQ's other back ends are never used, and msgpackr's entry for Node would look for a native module. */
 const redisOnly = {
   name: 'bullmq-redis-only',
@@ -41,7 +51,7 @@ const bundle = (entryPoints) => build({
   external: ['vscode', '@vscode/ripgrep'],
   // zod probes `navigator`, which the extension host reports as a migration error.
   define: { navigator: 'undefined' },
-  plugins: [englishOnly, sharedRequire, redisOnly],
+  plugins: [englishOnly, sharedRequire, plainHeaders, redisOnly],
   sourcemap: 'inline',
   sourcesContent: false,
   write: false,

@@ -51,8 +51,11 @@ export async function post(answered: Promise<Answer>, alive: () => void): Promis
   }
 
   await ownTurn();
-  return new Response(streamOf({ next, close }, first));
+  return responseOf(streamOf({ next, close }, first));
 }
+
+/** All that the SDKs read of a successful `Response`. A real one would load the whole of Node's `fetch`. */
+export const responseOf = (body?: ReadableStream<Uint8Array>): Response => ({ ok: true, status: 200, headers: [], body }) as unknown as Response;
 
 /** What is left of an answer's body, after `first` if that has been read already. */
 export const streamOf = ({ next, close }: Pick<Answer, 'next' | 'close'>, first?: Uint8Array): ReadableStream<Uint8Array> => new ReadableStream({

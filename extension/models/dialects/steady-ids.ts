@@ -1,3 +1,5 @@
+import { responseOf } from '../transport';
+
 interface ItemEvent {
   output_index?: number;
   item_id?: string;
@@ -23,7 +25,7 @@ export function withSteadyIds(response: Response): Response {
 
   const decoder = new TextDecoder();
   let rest = '';
-  return new Response(response.body?.pipeThrough(new TransformStream<Uint8Array, Uint8Array>({
+  return responseOf(response.body?.pipeThrough(new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
       rest = lines.pop() ?? '';

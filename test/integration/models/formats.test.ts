@@ -1,10 +1,13 @@
+import fs from 'node:fs';
 import http from 'node:http';
 import { LLMock } from '@copilotkit/aimock';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import type { ProviderName } from '../../../extension/models/providers';
+import { type ProviderName, providers } from '../../../extension/models/providers';
 import { AssistantMessage } from '../../../extension/protocol/messages';
 import { callsOf, textOf } from '../../../extension/protocol/speech';
-import { ask, failureOf, KEY, providerNames, result, serve, user } from './wire';
+import { fanout } from '../../support/cli';
+import { newProject } from '../../support/team';
+import { ask, failureOf, formats, KEY, providerNames, result, serve, user } from './wire';
 
 const mock = new LLMock({ port: 0, host: '127.0.0.1' });
 beforeAll(() => mock.start());
@@ -40,6 +43,18 @@ describe.each(providerNames)('%s', (provider) => {
       messages: [{ content: 'Be brief.' }, { role: 'user', content: 'hello' }],
       tools: [{ function: { name: 'read_file' } }],
     });
+  });
+
+  it("sends the same headers from the built CLI, which does not load Node's fetch", async () => {
+    mock.onMessage('hello', { content: 'Hello.' });
+    const { model, requests, host } = await connect(provider);
+    await ask(model);
+    const project = newProject();
+    fs.writeFileSync(project.beside('spy.cjs'), "process.on('exit', () => console.log(process.moduleLoadList.some((name) => name.includes('undici'))));");
+    const env = { [providers[provider].keyVariable]: `${KEY}\n`, NODE_OPTIONS: `--require ${JSON.stringify(project.beside('spy.cjs'))}` };
+    const { code, stdout } = await fanout(project, ['run', '--model', `${provider}/${model.id}`, '--base-url', `http://${host}${formats[provider].root}`, '--mode', 'auto', 'hello'], { env });
+    const [ours, built] = requests.map(({ headers }) => ({ ...headers, 'content-length': undefined, 'user-agent': headers['user-agent'].replace(/ runtime.*/, '') }));
+    expect([code, stdout, built]).toEqual([0, 'Hello.\nfalse\n', ours]);
   });
 
   it('returns tool calls, and replays them with their results in the order of the calls', async () => {
