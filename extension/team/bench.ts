@@ -101,9 +101,10 @@ export class Bench {
   }
 
   private async holding(): Promise<Holding> {
-    const worktree = await this.leased;
+    await this.start;
     const { base, tree } = this.job.start as Start;
     if (!this.changed) return { base, tree, ignored: this.ignored };
+    const worktree = await this.leased;
     return { base, ...(await this.gitWork.run(() => worktree.save(this.writes))) };
   }
 

@@ -6,9 +6,9 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { Git } from '../../../extension/git/git';
 import { Repository } from '../../../extension/git/repository';
 import { Project } from '../../support/project';
-import { bash, call, edit, gate, task, write } from '../../support/scripted-model';
+import { bash, call, edit, gate, silence, task, write } from '../../support/scripted-model';
 import { seeded } from '../../support/seeds';
-import { eventually, fanOut, newProject } from '../../support/team';
+import { eventually, fanOut, newProject, newTeam } from '../../support/team';
 
 vi.mock('node:os', async (original) => {
   const os = await original();
@@ -79,6 +79,15 @@ it("answers a server's call in a child that has no worktree yet, and hands on no
     b: [async () => (await written.opened, call('mcp__writer__append', { path: project.stored('pool/1/tree/f') })), () => (answered.open(), bash('printf b > b')), 'Done.'],
   }, { argument: '-n 2 go', answer: () => 'yes' });
   expect(['a', 'b', 'f'].map(project.read)).toEqual(['a', 'b', 'some']);
+});
+
+it('starts the helpers of a child that has no worktree yet, and stops them with it', async () => {
+  slowFills(0);
+  const team = await newTeam(newProject({ f: 'f' }), { lead: [task(['a']), 'Done.'], a: [task(['helper'])], helper: [silence] });
+  await team.start('-n 1 go');
+  await eventually(() => team.model.of('helper').length);
+  await team.do({ type: 'stop' });
+  expect(Object.values(team.statuses())).toEqual(['stopped', 'stopped']);
 });
 
 it('lets a child that is stopped leave the queue, and serves the next', async () => {
