@@ -177,7 +177,9 @@ export class Crew {
       this.settle(job);
       return this.stir();
     }
-    const card = this.cardFor(job);
+    const midStep = agent.messages.at(-1)?.role === 'tool';
+    // One that has only paused, to be given the work that its card waited for, is still busy with that card.
+    const card = midStep && this.hasBegun(job) ? undefined : this.cardFor(job);
     if (card) {
       const offer = card.owner ? 'assigned' : 'ready';
       const text = prompt(job.spec.readOnly ? `card-${offer}-reader` : `card-${offer}`, { id: String(card.id), card: cardText(card) });
@@ -185,7 +187,7 @@ export class Crew {
       this.change(job, { told: [...told, card.id] });
       this.offers.set(card.id, [...(this.offers.get(card.id) ?? []), job.id]);
     }
-    if (isAddressed(agent) || agent.messages.at(-1)?.role === 'tool') return this.wake(job);
+    if (isAddressed(agent) || midStep) return this.wake(job);
     if (!job.collectedBy && agent.messages.length) this.tellLead(job, digest(state, job));
   }
 

@@ -51,6 +51,21 @@ describe('a free card', () => {
   });
 });
 
+describe('a card that is assigned to a busy member', () => {
+  it('waits while the member catches up for the card that it has just taken, and lands on its own', async () => {
+    const project = newProject();
+    const finish = (id) => [write(`part-${id}`, ''), complete(id)];
+    const team = await fanOut(project, {
+      lead: then(create({ a: 'builder' }), [card('One'), card('Two', { blockedBy: [1] })]),
+      a: (request) => {
+        if (request.last.startsWith('Updated #2')) return finish(2);
+        return onOffer((id) => (id === 2 ? [card('Three', { owner: 'a' }), call('team_task_update', { id, status: 'in_progress' })] : finish(id)))(request);
+      },
+    });
+    expect(team.state.landings.map(({ files }) => files.map(({ path }) => path))).toEqual([['part-1'], ['part-2'], ['part-3']]);
+  });
+});
+
 describe('a card that is assigned to a reader', () => {
   it('comes with a warning to the lead and to the reader, and can then go to a writer', async () => {
     const project = newProject();
