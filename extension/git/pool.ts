@@ -69,18 +69,13 @@ export class Pool {
     return undefined;
   }
 
-  /** Gives back a worktree whose work is saved. `written`, if it is known, is all that was touched there. */
-  release(worktree: Worktree, written?: string[]): void {
+  /** Gives back a worktree whose work is saved. */
+  release(worktree: Worktree): void {
     try {
       worktree.setOwner(undefined);
     } catch (error) {
       this.abandon(worktree);
       throw error;
-    }
-    try {
-      if (written) worktree.leave(written);
-    } catch {
-      // The next reset is slower, and no less right.
     }
     this.waitlist.giveBack(worktree);
   }

@@ -84,7 +84,7 @@ async function renamedParts(root: string, paths: Iterable<RawPath>): Promise<Map
 export const composed = (name: string): string => toRaw(toText(name).normalize());
 
 /** Whether it is there, with no link on the way to it. */
-export const isReached = (root: string, raw: RawPath): boolean => lineage(raw).every((part) => {
+const isReached = (root: string, raw: RawPath): boolean => lineage(raw).every((part) => {
   const stats = ifPresent(() => fs.lstatSync(onDisk(root, part)));
   return part === raw ? stats : stats?.isDirectory();
 });

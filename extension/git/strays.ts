@@ -92,7 +92,7 @@ async function survey(root: string, ids: Map<RawPath, string>, now: number): Pro
 }
 
 /** The time that a folder gets when `file` is made in it. On a disk that does not date folders, that is older than all below it. */
-function diskTime(file: string): number {
+export function diskTime(file: string): number {
   setMarker(file, '');
   return fs.statSync(path.dirname(file)).ctimeMs;
 }

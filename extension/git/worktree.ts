@@ -4,14 +4,14 @@ import path from 'node:path';
 import type { FileChange } from '../protocol/jobs';
 import { ifPresent, readText, removeTree, setMarker } from '../store/files';
 import { pause } from '../system/pace';
-import { joinZ, onDisk, type RawPath, toRaw, toText } from './git';
+import { onDisk, type RawPath, toRaw, toText } from './git';
 import { countLines } from './lines';
-import { type Edit, filesAt, overlay, storeEntry } from './overlay';
+import { type Edit, overlay, storeEntry } from './overlay';
 import type { Shadow } from './shadow';
 import { isFilled, Slot } from './slot';
-import { ignoresCase, isReached, respell } from './spelling';
+import { ignoresCase, respell } from './spelling';
 import { readStatus, type Status } from './status';
-import { noteTidy, removeStrays } from './strays';
+import { diskTime, noteTidy, removeStrays } from './strays';
 
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
@@ -35,8 +35,6 @@ export class Worktree extends Slot {
   private base?: { tree: string; commit: string };
   /** The files that were changed or new at the last save, if they were the whole of the work. */
   private listed = new Set<RawPath>();
-  /** All that was touched since the reset, once its worker has left. */
-  private left?: RawPath[];
 
   constructor(private readonly shadow: Shadow, slot: string) {
     super(slot);
@@ -66,13 +64,10 @@ export class Worktree extends Slot {
   }
 
   private async checkOut(tree: string, signal?: AbortSignal): Promise<void> {
-    const { pristine, left, isNew } = this;
+    const { pristine, isNew } = this;
     const marker = path.join(this.slot, 'holds');
     const held = readText(marker);
-    this.left = undefined;
     this.unlockIndex();
-    // Files are about to be written, and git may be ended before it notes that.
-    if (!isNew) this.dateIndex((now, dated) => Math.min(now, dated));
     if (!pristine && !isNew) await Promise.all([this.park(), removeTree(this.temp), removeTree(path.join(this.root, '.git'))]);
     for (const folder of [this.root, this.gitFolder, this.temp, this.cache]) fs.mkdirSync(folder, { recursive: true });
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
@@ -80,9 +75,9 @@ export class Worktree extends Slot {
     this.setHead(this.shadow.commit(tree, undefined, 'Base'));
     if (isNew) await this.fill(tree, signal);
     else if (pristine) await this.readTree(tree, signal, pristine);
-    else if (left && held) await this.takeBack(left, held, tree, signal);
     else if (!isFilled(this.slot)) await this.resumeFill(tree, signal);
-    else if (this.record.used || held !== tree || !(await this.sweep(tree, signal))) await this.restore(tree, [], signal);
+    else if (this.record.used || held !== tree) await this.restore(tree, [], signal);
+    else if (!(await this.sweep(tree, signal))) await this.readTree(tree, signal);
     if (held !== tree) setMarker(marker, tree);
     this.forgetUse();
     this.pristine = tree;
@@ -100,42 +95,18 @@ export class Worktree extends Slot {
     await this.readTree(tree, chore);
   }
 
-  /** Undoes the `written` files, which are all that differs from `held`, with no look at the others. */
-  private async takeBack(written: RawPath[], held: string, tree: string, chore?: AbortSignal): Promise<void> {
-    await removeStrays(this.shadow, this, held, { chore });
-    const tracked = [...(await filesAt(this.shadow, held, written)).keys()];
-    if (tracked.length) await this.git.run(['checkout-index', '--force', '--index', '-z', '--stdin'], { chore, input: joinZ(tracked) });
-    if (held !== tree) await this.readTree(tree, chore, held);
-  }
-
-  /** Its work is saved, and only the `written` paths were touched. */
-  leave(written: string[]): void {
-    if (this.record.used) return;
-    const files = written.map(toRaw);
-    // Git can miss an edit that keeps a file's size, once the index is dated later. It cannot miss that the file is gone.
-    for (const raw of files) if (isReached(this.root, raw) && !fs.lstatSync(onDisk(this.root, raw)).isDirectory()) fs.unlinkSync(onDisk(this.root, raw));
-    // Nothing will change for a second, as a reset that comes sooner takes this back.
-    this.dateIndex((now) => now + 1000);
-    // On a disk that ignores case, a path that git has not listed may be another's name.
-    if (files.every((raw) => this.listed.has(raw))) this.left = files;
-  }
-
   /** Ends the time in which it is known to be untouched. */
   private setHead(commit: string): void {
     const { pristine } = this;
     this.pristine = undefined;
     setMarker(path.join(this.gitFolder, 'HEAD'), `${commit}\n`);
-    if (pristine && !this.record.used) this.dateIndex((now) => now);
+    if (pristine) this.dateIndex();
   }
 
-  /** At every look, git rereads the files that are as new as its index, and trusts the times of the others. `now` is by the disk's clock. */
-  private dateIndex(choose: (now: number, dated: number) => number): void {
-    const [index, clock] = [path.join(this.gitFolder, 'index'), path.join(this.slot, 'clock')];
-    const dated = ifPresent(() => fs.statSync(index).mtimeMs);
-    if (dated === undefined) return;
-    setMarker(clock, '');
-    const time = choose(fs.statSync(clock).mtimeMs, dated);
-    if (time !== dated) fs.utimesSync(index, new Date(time), new Date(time));
+  /** At every look, git rereads the files that are as new as its index. Those that were written before now can be trusted. */
+  private dateIndex(): void {
+    const now = new Date(diskTime(path.join(this.slot, 'clock')));
+    ifPresent(() => fs.utimesSync(path.join(this.gitFolder, 'index'), now, now));
   }
 
   /** Puts back the files of `tree`, and removes all others but the `spared` paths. */

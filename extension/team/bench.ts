@@ -93,7 +93,7 @@ export class Bench {
     await Promise.all([this.gitWork.drained(), this.tally.end()]);
     if (spare) pool.release(spare);
     if (worktree && this.changed) pool.abandon(worktree);
-    else if (worktree) pool.release(worktree, this.accounted && !this.team.serverHasWritten ? [...this.written] : undefined);
+    else if (worktree) pool.release(worktree);
   }
 
   private get writes(): Written {

@@ -41,8 +41,6 @@ export class Team {
   readonly cards: SharedBoard;
   /** Aborts when the lead's turn ends, for whatever waits on the lead. */
   leading = new Scope();
-  /** An MCP server has run a tool that may write, so no worktree is known to hold only what its own child wrote. */
-  serverHasWritten = false;
   private readonly scope = new Scope();
   readonly signal = this.scope.signal;
   private readonly tasks = new Set<Promise<unknown>>();

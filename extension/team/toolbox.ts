@@ -24,7 +24,7 @@ export class Toolbox {
     const mcp = mayUseMcp ? await worker.watch.paused({ is: 'tool', detail: 'starting MCP servers' }, () => outfit.mcp.tools()) : [];
     await ownTurn();
     const builtin = builtinTools(worker.team.host).map((tool) => (tool.name === 'bash' ? shellOf(post, worker.id === LEAD ? leadShell(post) : tool) : tool));
-    const seated = [...builtin, ...userTools(post), ...mcp.map((tool) => (tool.writes ? writerOf(post, tool) : tool))].map((tool): Gated => ({
+    const seated = [...builtin, ...userTools(post), ...mcp.map((tool) => (tool.writes && worker.id !== LEAD ? writerOf(tool) : tool))].map((tool): Gated => ({
       tool,
       barred: () => (allows(seat.tools, tool.name) ? role.withheld(tool) : `The ${seat.name} seat may not use ${tool.name}.`),
     }));
@@ -55,16 +55,8 @@ export async function permitCommand(seat: Seat, command: string, ask: (question:
   if (choice === 'no') throw new Problem('refused', `The user did not allow this command. Write it more simply, using only: ${seat.shell?.join(', ')}.`);
 }
 
-/** A server that is given a path in a worktree may write there: in the calling child's, or by mistake in another's. */
-function writerOf({ worker }: Post, tool: Tool): Tool {
-  return {
-    ...tool,
-    run(input, context) {
-      worker.team.serverHasWritten = true;
-      return worker.id === LEAD ? tool.run(input, context) : context.change(undefined, () => tool.run(input, context));
-    },
-  };
-}
+/** A server that is given a path in the calling child's worktree may write there. */
+const writerOf = (tool: Tool): Tool => ({ ...tool, run: (input, context) => context.change(undefined, () => tool.run(input, context)) });
 
 /** `bash` under the seat's patterns, and in a scratch copy where the seat has one. */
 function shellOf({ role }: Post, bash: Tool): Tool {

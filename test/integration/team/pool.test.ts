@@ -19,12 +19,10 @@ vi.mock('node:os', async (original) => {
 function slowFills(free) {
   const { run } = Git.prototype;
   const held = [];
-  const commands = [];
   let open;
   const opened = new Promise((resolve) => (open = resolve));
   const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(async function (args, options) {
     const slot = Number(/pool[\\/](\d+)[\\/]tree$/.exec(this.cwd)?.[1]);
-    commands.push(args.join(' '));
     if (slot > free && args[0] === 'read-tree' && !options.chore.aborted) {
       held.push(slot);
       await Promise.race([opened, new Promise((resolve) => options.chore.addEventListener('abort', resolve))]);
@@ -32,7 +30,7 @@ function slowFills(free) {
     return run.call(this, args, options);
   });
   onTestFinished(() => spy.mockRestore());
-  return { held, open, commands };
+  return { held, open };
 }
 
 async function opened(files) {
@@ -102,37 +100,33 @@ it('lets a child that is stopped leave the queue, and serves the next', async ()
   expect((await staying).root).toBe(first.root);
 });
 
-it('takes back whatever file tools wrote, with no look at the other files', async () => {
-  const { commands } = slowFills(1);
+it('hands on nothing that was written in a worktree, by its child or by any other program', async () => {
+  slowFills(1);
   const { project, pool, snapshots, tree, lease } = await opened({ '.gitignore': '*.log\n', top: 'top', 'a/f': 'aaa', 'a/deep/f': 'aaa' });
   const trees = [[tree, project.files()]];
   project.write({ top: 'two', 'new/f': 'two' });
   trees.push([(await snapshots.take()).tree, project.files()]);
-  const file = fc.constantFrom('top', 'a/f', 'a/deep/f', 'a/g', 'new/f', 'new/deep/f', 'a/x.log', '.gitignore');
+  const some = fc.uniqueArray(fc.constantFrom('top', 'a/f', 'a/deep/f', 'a/g', 'new/f', 'new/deep/f', 'a/x.log', '.gitignore'), { maxLength: 2 });
   let worktree = await lease();
-  let quick = 0;
-  for (const [round, [written, which]] of fc.sample(fc.tuple(fc.uniqueArray(file, { maxLength: 3 }), fc.constantFrom(0, 0, 1)), seeded(80)).entries()) {
-    new Project(worktree.root).write(Object.fromEntries(written.map((name) => [name, String(100 + round)])));
-    await worktree.save({ paths: written, complete: true });
+  for (const [round, [own, foreign, which]] of fc.sample(fc.tuple(some, some, fc.constantFrom(0, 0, 1)), seeded(80)).entries()) {
+    // Each edit keeps the file's size, and most come in the second in which the file was made.
+    new Project(worktree.root).write(Object.fromEntries([...own, ...foreign].map((name) => [name, String(100 + round)])));
+    await worktree.save({ paths: own, complete: true });
     const next = lease(trees[which][0]);
-    commands.length = 0;
-    pool.release(worktree, written);
+    pool.release(worktree);
     worktree = await next;
-    quick += +!commands.some((command) => /^status|--reset/.test(command));
     const files = new Project(worktree.root).files();
     delete files['.git'];
-    expect([files, fs.existsSync(path.join(worktree.root, 'new')), await worktree.touched()], `round ${round}: ${written}`).toEqual([trees[which][1], !!which, []]);
+    expect([files, fs.existsSync(path.join(worktree.root, 'new')), await worktree.touched()], `round ${round}: ${own} and ${foreign}`).toEqual([trees[which][1], !!which, []]);
   }
-  expect(quick).toBeGreaterThan(40);
 });
 
-it('removes no file that a link in the worktree leads to', async () => {
-  const { project, pool, lease } = await opened({ 'a/f': 'f' });
-  const worktree = await lease();
-  fs.rmSync(path.join(worktree.root, 'a'), { recursive: true });
-  fs.symlinkSync(project.path('a'), path.join(worktree.root, 'a'), 'junction');
-  pool.release(worktree, ['a', 'a/f']);
-  expect(project.files()).toEqual({ 'a/f': 'f' });
+it("does not land an outside program's edit in one child's worktree as the work of the next", async () => {
+  slowFills(1);
+  const project = newProject({ f: 'old' });
+  const meddle = () => (fs.writeFileSync(project.stored('pool/1/tree/f'), 'new'), 'Done.');
+  await fanOut(project, { lead: [task(['a', 'b']), 'Done.'], a: [write('a', 'a'), meddle], b: [bash('printf b > b'), 'Done.'] }, { argument: '-n 2 go' });
+  expect(project.files()).toEqual({ a: 'a', b: 'b', f: 'old' });
 });
 
 it('does not trust a file that a reset wrote in the second of its last one, before it was cut short', async () => {
@@ -141,7 +135,7 @@ it('does not trust a file that a reset wrote in the second of its last one, befo
   const other = (await snapshots.take()).tree;
   await sleep(1020 - (Date.now() % 1000));
   const first = await lease();
-  pool.release(first, []);
+  pool.release(first);
   const stop = new AbortController();
   const { run } = Git.prototype;
   const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(function (args, options) {
