@@ -268,7 +268,7 @@ function plan(state: RunState, { dispatch, jobs }: Extract<RunEvent, { type: 'di
 
 function land(state: RunState, landings: Landing[], at: number, branch?: string): void {
   for (const landing of landings) {
-    state.landings.push({ ...landing, turn: state.turn?.from ?? 0, at });
+    state.landings.push({ ...landing, turn: state.turn?.from ?? 0 });
     state.last.landing = Math.max(state.last.landing, landing.id);
     const job = state.jobs[landing.agent];
     const { verdict } = landing;

@@ -130,7 +130,7 @@ export interface RunState {
   questions: Question[];
   notices: Notice[];
   /** In force, oldest first. `turn` is the `from` of the turn in which it landed. */
-  landings: (Landing & { turn: number; at: number })[];
+  landings: (Landing & { turn: number })[];
   /** A write to the checkout that has started and not ended. */
   writing?: { before: string; after: string; branch: string; landings: Landing[]; undoes: number[] };
   /** An edit of the lead's that has started and is not yet among the landings. */

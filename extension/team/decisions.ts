@@ -112,10 +112,10 @@ async function confirmed<T extends Landing>({ approvals, ledger, signal }: Team,
   return chosen;
 }
 
-/** Paths that cannot be new names for this landing's files: added before it, or by a job that deleted nothing. */
-function newFilesBeside({ id }: Landing, landed: Landing[]): Set<RawPath> {
-  const others = landed.filter((other) => other.id < id || (other.agent !== LEAD && other.files.every(({ change }) => change !== 'deleted')));
-  return new Set(others.flatMap(({ files }) => files.flatMap(({ path, change }) => (change === 'added' ? toRaw(path) : []))));
+/** Paths that cannot be new names of other files, as they were added by a job that deleted nothing. */
+function newFiles(landed: Landing[]): Set<RawPath> {
+  const adding = landed.filter(({ agent, files }) => agent !== LEAD && files.every(({ change }) => change !== 'deleted'));
+  return new Set(adding.flatMap(({ files }) => files.flatMap(({ path, change }) => (change === 'added' ? toRaw(path) : []))));
 }
 
 /** The reverse merge, newest first. Either all of it is taken back or nothing is. */
@@ -134,11 +134,12 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
   if (!chosen.length) return;
   const files = chosen.flatMap((landing) => landing.files);
   const undoes = chosen.map(({ id }) => id);
+  const fresh = newFiles(landed);
   await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
     let { tree } = now;
     for (const landing of chosen.toReversed()) {
       const { agent, before, after } = landing;
-      const merged = await revert(shadow, agent === LEAD ? { before, after, at: 0 } : landing, tree, newFilesBeside(landing, landed));
+      const merged = await revert(shadow, landing, tree, fresh);
       if (merged.conflicts.length) throw refuse(`Nothing was undone: the changes of ${nameOf(state, agent)} conflict with later edits in ${listText(merged.conflicts)}.`);
       const branch = state.jobs[agent]?.branch;
       if (merged.tree === tree && before !== after && branch && branch !== now.branch) throw refuse(`Nothing was undone: ${nameOf(state, agent)} landed on ${branch}. Switch back to it first.`);

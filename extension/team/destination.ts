@@ -28,7 +28,8 @@ const undoName = (undoes: number[]) => `undo-${undoes.join('-').slice(0, 40)}`;
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
   private first?: Promise<Snapshot> | 'taken';
-  private latest?: Snapshot;
+  /** The last snapshot, and its tree with what we have written since. */
+  private latest?: Current;
 
   constructor(private readonly team: Team) {}
 
@@ -43,9 +44,10 @@ export class Destination {
   /** The user's files as they are now. Whoever asks during the first, which takes longest, shares it: we write nothing before it ends. */
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { repository: { snapshots }, signal } = this.team;
-    if (options || this.first === 'taken') return (this.latest = await snapshots.take(options, signal));
-    this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken'));
-    return (this.latest = await this.first);
+    const shared = options ? 'taken' : (this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken')));
+    const snapshot = await (shared === 'taken' ? snapshots.take(options, signal) : shared);
+    this.latest = { tree: snapshot.tree, snapshot };
+    return snapshot;
   }
 
   /** Runs `action` as the only writer to the checkout. */
@@ -80,10 +82,10 @@ export class Destination {
   /** What will do for `current` in landing this work, with no new snapshot, if the user has changed nothing that bears on it. */
   async asBefore(work: Work[]): Promise<Current | undefined> {
     const { shadow, buffers } = this.team.repository;
-    const [snapshot, tree] = [this.latest, work[0]?.base];
-    if (this.kind !== 'checkout' || !snapshot || !tree || work.some(({ base }) => base !== tree)) return undefined;
+    const { latest } = this;
+    if (this.kind !== 'checkout' || !latest) return undefined;
     // A file that cannot be read is for a snapshot to judge.
-    return (await isUntouched(shadow, snapshot, tree, work.flatMap(({ files }) => files), buffers).catch(() => false)) ? { tree, snapshot } : undefined;
+    return (await isUntouched(shadow, latest.snapshot, latest.tree, work, buffers).catch(() => false)) ? latest : undefined;
   }
 
   /** Tells the user once what their children will not see. */
@@ -130,8 +132,9 @@ export class Destination {
     if (undoes.length) repository.shadow.keep(this.team.run, undoName(undoes), before, after);
     if (arrivals.length) await keepFolders(repository.shadow, before, changes);
     repository.markWriter(this.team.run);
-    ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Snapshot).branch, landings: this.number(arrivals, 'checkout'), undoes });
+    ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Current).snapshot.branch, landings: this.number(arrivals, 'checkout'), undoes });
     const stale = await this.finish(changes, false);
+    if (!stale && this.latest?.tree === before && changes.every((change) => change.after)) this.latest = { ...this.latest, tree: after };
     const installers = stale ? [] : installersFor(changes.map(({ file }) => file));
     if (installers.length) ledger.notice('warning', `A lock file changed, and your installed dependencies did not. Run: ${installers.join(' && ')}`);
     if (!stale && !undoes.length) this.reportCaseRenames(changes);
@@ -171,7 +174,7 @@ export class Destination {
   }
 
   private async known(): Promise<Snapshot> {
-    return this.latest ?? this.snapshot();
+    return this.latest?.snapshot ?? this.snapshot();
   }
 
   private async finish(changes: Change[], again: boolean): Promise<RawPath | undefined> {

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { numbered } from '../../support/project';
 import { bash, edit, read, task, write } from '../../support/scripted-model';
@@ -209,9 +208,11 @@ describe('undo', () => {
   ])('does not take for its new name a similar file that was made just before by %s', async (_, name, byUser) => {
     const project = newProject({ 'dev.conf': numbered(20), junk: 'junk' });
     const prod = numbered(20, { 1: 'prod', 10: 'tls on' });
-    const a = byUser ? () => (project.write({ [name]: prod }), sleep(2100, write('a', 'a'))) : [write(name, prod), bash('rm junk')];
+    const a = byUser ? () => (project.write({ [name]: prod }), write('a', 'a')) : [write(name, prod), bash('rm junk')];
     const team = await inOrder(project, { a, b: edit('dev.conf', 'line 10\n', 'tls on\n') }, 'a', 'b');
-    fs.appendFileSync(project.path(name), 'more\n');
+    // Saved as many editors do it, as a new file.
+    fs.rmSync(project.path(name));
+    project.write({ [name]: `${prod}more\n` });
     fs.rmSync(project.path('dev.conf'));
     await expect(team.do({ type: 'undo', job: team.job('b').id })).rejects.toThrow('conflict with later edits in dev.conf');
     expect(project.read(name)).toBe(`${prod}more\n`);
@@ -236,7 +237,7 @@ describe('undo', () => {
 
   it.each([['d/f', 'd/g', 'd/g'], ['d', 'e', 'e/f']])('follows a rename of %s to %s, and not to a copy that the user made before the landing', async (from, to, file) => {
     const project = newProject({ 'd/f': numbered(20) });
-    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('d/f', 'line 2\n', 'job\n'), () => (project.write({ copy: numbered(20) }), sleep(2100, 'Done.'))] });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('d/f', 'line 2\n', 'job\n'), () => (project.write({ copy: numbered(20) }), 'Done.')] });
     fs.renameSync(project.path(from), project.path(to));
     project.write({ [file]: numbered(20, { 2: 'job', 15: 'mine', 16: 'mine too' }) });
     await team.do({ type: 'undo' });
