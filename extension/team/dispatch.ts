@@ -51,8 +51,12 @@ export async function startDispatch(post: Post, { call, subagents, context }: Ta
   const replan = (edited: Requested[]) => plan(post, edited, proposed);
   const edited = await consent(post, proposed, `Start ${plural(proposed.jobs.length, 'child', 'children')}`, replan);
   const dispatch = edited ? record({ specs: edited, notes: ['The user edited the plan before approving it. These are the jobs that ran.'] }) : proposed;
-  const waiting = jobsOf(state, dispatch).some(({ status }) => status.is === 'planned');
-  return { jobs: launch(post, dispatch, waiting ? await role.handDown?.() : undefined), notes: dispatch.notes };
+  const waiting = jobsOf(state, dispatch).filter(({ status }) => status.is === 'planned');
+  const inherited = await (waiting.length ? role.handDown?.() : undefined)?.catch((error: unknown) => {
+    for (const job of waiting) team.board.move(job, { is: 'stopped', withRun: !!team.haltFor(error) });
+    throw error;
+  });
+  return { jobs: launch(post, dispatch, inherited), notes: dispatch.notes };
 }
 
 /** Starts a dispatch that needs no more consent. Without `inherited`, each job starts from the checkout. */

@@ -4,9 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Git } from '../../../extension/git/git';
+import { Pool } from '../../../extension/git/pool';
 import { Repository } from '../../../extension/git/repository';
+import { unlessAborted } from '../../../extension/system/abort';
 import { Project } from '../../support/project';
-import { bash, call, edit, gate, silence, task, write } from '../../support/scripted-model';
+import { bash, call, edit, gate, httpError, silence, task, write } from '../../support/scripted-model';
 import { seeded } from '../../support/seeds';
 import { eventually, fanOut, newProject, newTeam } from '../../support/team';
 
@@ -86,6 +88,17 @@ it('starts the helpers of a child that has no worktree yet, and stops them with 
   await eventually(() => team.model.of('helper').length);
   await team.do({ type: 'stop' });
   expect(Object.values(team.statuses())).toEqual(['stopped', 'stopped']);
+});
+
+it.each([['the run', undefined], ['the child', 'j1']])('stops the helpers of a retried child that waits for its work to be put back, with %s', async (_, job) => {
+  const team = await newTeam(newProject(), { lead: [task(['a']), 'Done.'], a: [write('a', 'a'), (request) => (request.try === 1 ? httpError(400) : task(['helper']))] });
+  await team.run();
+  const lease = vi.spyOn(Pool.prototype, 'lease').mockImplementation((_, signal) => unlessAborted(new Promise(() => undefined), signal));
+  onTestFinished(() => lease.mockRestore());
+  await team.session.send({ type: 'retry', job: 'j1' });
+  await eventually(() => team.state.jobs.j2);
+  await team.do({ type: 'stop', job });
+  expect(Object.values(team.state.jobs).map(({ status }) => status)).toEqual(Array(2).fill({ is: 'stopped', withRun: !job }));
 });
 
 it('lets a child that is stopped leave the queue, and serves the next', async () => {
