@@ -139,11 +139,6 @@ export class Checkout {
     return known && !steady ? this.list() : listing;
   }
 
-  /** Whether the index is as it was when `list` gave these files. */
-  stillTracks(tracked: Listing['tracked']): boolean {
-    return this.last?.listing.tracked === tracked && this.last.stamp === stampOf(path.join(this.gitFolder, 'index'));
-  }
-
   private async listInto(listing: Listing, prefix: RawPath, tracked = true): Promise<void> {
     const present: RawPath[] = [];
     // Lines are "? <path>", or "<tag> <mode> <id> <stage>\t<path>".

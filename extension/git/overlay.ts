@@ -14,7 +14,7 @@ export interface Edit {
 
 export type Entries = Map<string, { mode: string; id: string }>;
 
-export const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
+const split = (raw: RawPath): [RawPath, string] => [raw.slice(0, Math.max(0, raw.lastIndexOf('/'))), raw.slice(raw.lastIndexOf('/') + 1)];
 
 /**
  * `tree` with these files set or removed. Only the folders above them are read and written again, so the cost

@@ -1,4 +1,4 @@
-// Taking a landing back. Its trees are exact where it changed something, and elsewhere name every file that was there.
+// Taking a landing back.
 import { paced } from '../system/pace';
 import type { RawPath } from './git';
 import { filesAt, foldersAbove, overlay, serialise } from './overlay';
@@ -7,13 +7,18 @@ import { lineage } from './spelling';
 import { splice } from './splice';
 import { type Change, diff, type Merge, mergeInGit } from './trees';
 
+export interface Reverted extends Merge {
+  /** The files that it changed because they are like one of the landing's that is gone. */
+  guessed?: string[];
+}
+
 /** Stores the folders of `before` that `revert` reads for these changes. They may be only borrowed, and the user may prune them. */
 export async function keepFolders(shadow: Shadow, before: string, changes: Change[]): Promise<void> {
   await paced((await foldersAbove(shadow, before, changes.map(({ raw }) => raw))).values(), (entries) => shadow.store('tree', serialise(entries)));
 }
 
 /** `current` without the change from `before` to `after`. It follows renames, but not to the `fresh` paths, which are known to be new files. */
-export async function revert(shadow: Shadow, { before, after }: { before: string; after: string }, current: string, fresh: Set<RawPath>): Promise<Merge> {
+export async function revert(shadow: Shadow, { before, after }: { before: string; after: string }, current: string, fresh: Set<RawPath>): Promise<Reverted> {
   const spliced = await splice(shadow, after, current, before);
   if (spliced) return { tree: spliced, conflicts: [] };
   const own = await diff(shadow, before, after);
@@ -26,5 +31,8 @@ export async function revert(shadow: Shadow, { before, after }: { before: string
   const ownParts = new Set([...ownFiles].flatMap(lineage));
   // What all three sides hold is no new name, however alike git would find it.
   const others = (await diff(shadow, after, current)).filter(({ raw, before: was }) => !was && fresh.has(raw) && !ownParts.has(raw) && !lineage(raw).some((part) => ownFiles.has(part)));
-  return mergeInGit(shadow, await overlay(shadow, after, others), current, await overlay(shadow, before, others));
+  const merged = await mergeInGit(shadow, await overlay(shadow, after, others), current, await overlay(shadow, before, others));
+  const written = new Set(own.map((change) => change.after?.id));
+  const guessed = (await diff(shadow, current, merged.tree)).filter(({ raw, before: was }) => was && !ownFiles.has(raw) && !written.has(was.id));
+  return { ...merged, guessed: guessed.map(({ file }) => file.path) };
 }

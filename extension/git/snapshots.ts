@@ -26,8 +26,6 @@ export interface Snapshot extends Position {
   tree: string;
   /** What a child will not see, each with the reason. */
   leftOut: string[];
-  /** Tracked files that are not in it. */
-  missing: RawPath[];
   listing: SpelledListing;
 }
 
@@ -98,8 +96,8 @@ export class Snapshots {
     });
     const located = this.shadow.checkout.position();
     await Promise.allSettled([pending, recorded, located]);
-    const [listing, { tree, ...gaps }, position] = await Promise.all([pending, recorded, located]);
-    return { ...position, operation: position.operation ?? (listing.unmerged ? 'merge' : undefined), listing, ...gaps, tree: await this.withUnsaved(tree, listing) };
+    const [listing, { tree, leftOut }, position] = await Promise.all([pending, recorded, located]);
+    return { ...position, operation: position.operation ?? (listing.unmerged ? 'merge' : undefined), listing, leftOut, tree: await this.withUnsaved(tree, listing) };
   }
 
   private async list(): Promise<SpelledListing> {
@@ -119,7 +117,7 @@ export class Snapshots {
     return exact;
   }
 
-  private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<Pick<Snapshot, 'tree' | 'leftOut' | 'missing'>> {
+  private async recordDisk(pending: Promise<Listing>, { include = [], reread = [] }: SnapshotOptions): Promise<{ tree: string; leftOut: string[] }> {
     if (!stampOf(this.index)) await this.seed(pending);
     const known = this.known?.stamp === stampOf(this.index) ? this.known : undefined;
     this.known = undefined;
@@ -163,9 +161,7 @@ export class Snapshots {
     await paced(add, (file) => files.add(file) && (tracked.has(file) ? odd.delete(file) : odd.add(file)));
     const tree = known && !remove.size && !add.length ? known.tree : await this.git.text(['write-tree']);
     this.known = { stamp: stampOf(this.index), files, tree, tracked, odd };
-    const missing: RawPath[] = [];
-    await paced(odd, (file) => tracked.has(file) && missing.push(file));
-    return { tree, leftOut, missing };
+    return { tree, leftOut };
   }
 
   /** Its size, or why it cannot be taken. */

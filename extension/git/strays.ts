@@ -47,17 +47,9 @@ export async function removeStrays(shadow: Shadow, { root, slot }: Site, tree: s
       else strays.push(raw);
     }
   }
-  writeNotes(notes, tidy);
+  setMarker(notes, tidy.flatMap(({ print }) => print ?? []).join('\n'));
   await discard(shadow, { root, slot }, strays, chore);
 }
-
-/** Notes every folder as tidy, for a working tree that was empty until git wrote `tree` into it. */
-export async function noteTidy(shadow: Shadow, { root, slot }: Site, tree: string): Promise<void> {
-  const notes = path.join(slot, 'tidy');
-  writeNotes(notes, (await survey(root, await shadow.folders(tree), diskTime(notes))).folders);
-}
-
-const writeNotes = (notes: string, tidy: Folder[]) => setMarker(notes, tidy.flatMap(({ print }) => print ?? []).join('\n'));
 
 /** Folders can be huge, so they are moved out and left to git, which works beside us and can be stopped. What is left goes next time. */
 async function discard(shadow: Shadow, { root, slot }: Site, strays: RawPath[], chore?: AbortSignal): Promise<void> {

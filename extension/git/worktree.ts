@@ -11,7 +11,7 @@ import type { Shadow } from './shadow';
 import { isFilled, Slot } from './slot';
 import { ignoresCase, respell } from './spelling';
 import { readStatus, type Status } from './status';
-import { diskTime, noteTidy, removeStrays } from './strays';
+import { diskTime, removeStrays } from './strays';
 
 /** Keeps a command line within what Windows allows. With more written files, saving takes a look at every file. */
 export const MOST_PATHSPECS = 50;
@@ -73,7 +73,7 @@ export class Worktree extends Slot {
     setMarker(path.join(this.root, '.git'), `gitdir: ${this.gitFolder}\n`);
     setMarker(path.join(this.gitFolder, 'commondir'), `${this.shadow.folder}\n`);
     this.setHead(this.shadow.commit(tree, undefined, 'Base'));
-    if (isNew) await this.fill(tree, signal);
+    if (isNew) await this.readTree(tree, signal);
     else if (pristine) await this.readTree(tree, signal, pristine);
     else if (!isFilled(this.slot)) await this.resumeFill(tree, signal);
     else if (this.record.used || held !== tree) await this.restore(tree, [], signal);
@@ -81,11 +81,6 @@ export class Worktree extends Slot {
     if (held !== tree) setMarker(marker, tree);
     this.forgetUse();
     this.pristine = tree;
-  }
-
-  private async fill(tree: string, chore?: AbortSignal): Promise<void> {
-    await this.readTree(tree, chore);
-    await noteTidy(this.shadow, this, tree);
   }
 
   /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. */

@@ -6,9 +6,8 @@ import { overlay } from '../git/overlay';
 import { keepFolders } from '../git/revert';
 import { caseRenames, ignoresCase } from '../git/spelling';
 import { type Change, diff, merge } from '../git/trees';
-import { isUntouched } from '../git/untouched';
 import { CheckoutWriter, TornWrite } from '../git/write';
-import type { Landing, Work } from '../protocol/jobs';
+import type { Landing } from '../protocol/jobs';
 import { listText } from '../protocol/wording';
 import { ownTurn } from '../system/pace';
 import { Halt } from './interruptions';
@@ -28,8 +27,7 @@ const undoName = (undoes: number[]) => `undo-${undoes.join('-').slice(0, 40)}`;
 /** Where work lands under the `landing` setting: in the checkout, on the stage for review, or on a branch. */
 export class Destination {
   private first?: Promise<Snapshot> | 'taken';
-  /** The last snapshot, and its tree with what we have written since. */
-  private latest?: Current;
+  private latest?: Snapshot;
 
   constructor(private readonly team: Team) {}
 
@@ -44,10 +42,9 @@ export class Destination {
   /** The user's files as they are now. Whoever asks during the first, which takes longest, shares it: we write nothing before it ends. */
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
     const { repository: { snapshots }, signal } = this.team;
-    const shared = options ? 'taken' : (this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken')));
-    const snapshot = await (shared === 'taken' ? snapshots.take(options, signal) : shared);
-    this.latest = { tree: snapshot.tree, snapshot };
-    return snapshot;
+    if (options || this.first === 'taken') return (this.latest = await snapshots.take(options, signal));
+    this.first ??= snapshots.takeVerified(signal).finally(() => (this.first = 'taken'));
+    return (this.latest = await this.first);
   }
 
   /** Runs `action` as the only writer to the checkout. */
@@ -77,15 +74,6 @@ export class Destination {
       tree = merged.conflicts.length ? await overlay(shadow, tree, await diff(shadow, before, after)) : merged.tree;
     }
     return { tree, snapshot };
-  }
-
-  /** What will do for `current` in landing this work, with no new snapshot, if the user has changed nothing that bears on it. */
-  async asBefore(work: Work[]): Promise<Current | undefined> {
-    const { shadow, buffers } = this.team.repository;
-    const { latest } = this;
-    if (this.kind !== 'checkout' || !latest) return undefined;
-    // A file that cannot be read is for a snapshot to judge.
-    return (await isUntouched(shadow, latest.snapshot, latest.tree, work, buffers).catch(() => false)) ? latest : undefined;
   }
 
   /** Tells the user once what their children will not see. */
@@ -132,9 +120,8 @@ export class Destination {
     if (undoes.length) repository.shadow.keep(this.team.run, undoName(undoes), before, after);
     if (arrivals.length) await keepFolders(repository.shadow, before, changes);
     repository.markWriter(this.team.run);
-    ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Current).snapshot.branch, landings: this.number(arrivals, 'checkout'), undoes });
+    ledger.emit({ type: 'write.started', before, after, branch: (this.latest as Snapshot).branch, landings: this.number(arrivals, 'checkout'), undoes });
     const stale = await this.finish(changes, false);
-    if (!stale && this.latest?.tree === before && changes.every((change) => change.after)) this.latest = { ...this.latest, tree: after };
     const installers = stale ? [] : installersFor(changes.map(({ file }) => file));
     if (installers.length) ledger.notice('warning', `A lock file changed, and your installed dependencies did not. Run: ${installers.join(' && ')}`);
     if (!stale && !undoes.length) this.reportCaseRenames(changes);
@@ -174,7 +161,7 @@ export class Destination {
   }
 
   private async known(): Promise<Snapshot> {
-    return this.latest?.snapshot ?? this.snapshot();
+    return this.latest ?? this.snapshot();
   }
 
   private async finish(changes: Change[], again: boolean): Promise<RawPath | undefined> {

@@ -144,10 +144,9 @@ export class MergeQueue {
     return destination.exclusively(async () => {
       let stale: { path: RawPath; tree: string } | undefined;
       for (let tries = 1; ; tries++) {
-        const known = tries === 1 ? await destination.asBefore(batch.map(workOf)) : undefined;
-        const current = known ?? (await destination.current(stale && { reread: [stale.path] }));
+        const current = await destination.current(stale && { reread: [stale.path] });
         // With no check to wait for, jobs that finished meanwhile share this snapshot.
-        if (!known && !verdict && tries === 1) for (const entry of this.waiting) if (this.waiting.delete(entry)) batch.push(entry);
+        if (!verdict && tries === 1) for (const entry of this.waiting) if (this.waiting.delete(entry)) batch.push(entry);
         const { links, changes } = await this.chain(batch, current);
         // What was checked together lands together, or is checked again.
         if ((verdict && links.length < batch.length) || links.some(({ entry }) => entry.signal.aborted)) return undefined;

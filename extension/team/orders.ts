@@ -10,7 +10,7 @@ import { MESSAGE_LIMIT, narrow, parseTeamArgument, type TeamFlags } from '../pro
 import { forcedText, progressOf } from '../protocol/wording';
 import { type CardChange, createCard, updateCard } from './card-rules';
 import type { Custody } from './custody';
-import { accept, reject, undo } from './decisions';
+import { accept, reject } from './decisions';
 import { directive } from './forced';
 import type { Host } from './host';
 import { sendUserMail } from './mail';
@@ -18,6 +18,7 @@ import { comment, discard, retry } from './reopening';
 import { resolveSettings } from './settings';
 import { SharedBoard } from './shared-board';
 import { beginTurn, resumeTurn } from './turns';
+import { undo } from './undo';
 
 export class Orders {
   constructor(private readonly host: Host, private readonly custody: Custody) {}

@@ -142,6 +142,21 @@ it("does not land an outside program's edit in one child's worktree as the work 
   expect(project.files()).toEqual({ a: 'a', b: 'b', f: 'old' });
 });
 
+it('hands on no file that was made in a worktree while it was being filled', async () => {
+  const { pool, lease } = await opened({ 'd/f': 'old' });
+  const { run } = Git.prototype;
+  const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(async function (args, options) {
+    const output = await run.call(this, args, options);
+    if (args[0] === 'read-tree') await sleep(30, fs.writeFileSync(path.join(this.cwd, 'd/stray'), ''));
+    return output;
+  });
+  const first = await lease();
+  spy.mockRestore();
+  expect(await first.touched()).toEqual(['d/stray']);
+  pool.release(first);
+  expect(await (await lease()).touched()).toEqual([]);
+});
+
 it('does not trust a file that a reset wrote in the second of its last one, before it was cut short', async () => {
   const { project, pool, snapshots, lease } = await opened({ a: 'AAA' });
   project.write({ a: 'BBB' });

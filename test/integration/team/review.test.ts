@@ -237,11 +237,32 @@ describe('undo', () => {
 
   it.each([['d/f', 'd/g', 'd/g'], ['d', 'e', 'e/f']])('follows a rename of %s to %s, and not to a copy that the user made before the landing', async (from, to, file) => {
     const project = newProject({ 'd/f': numbered(20) });
-    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('d/f', 'line 2\n', 'job\n'), () => (project.write({ copy: numbered(20) }), 'Done.')] });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('d/f', 'line 2\n', 'job\n'), () => (project.write({ copy: numbered(20) }), 'Done.')] }, { answer: () => 'yes' });
     fs.renameSync(project.path(from), project.path(to));
     project.write({ [file]: numbered(20, { 2: 'job', 15: 'mine', 16: 'mine too' }) });
     await team.do({ type: 'undo' });
     expect(project.files()).toEqual({ copy: numbered(20), [file]: numbered(20, { 15: 'mine', 16: 'mine too' }) });
+  });
+
+  it.each(['no', 'yes'])('asks before it changes a file that is only like one that is gone: %s', async (choice) => {
+    const prod = numbered(20, { 1: 'prod', 10: 'tls on' });
+    const project = newProject({ 'dev.conf': numbered(20), '.gitignore': 'prod.conf\n', 'prod.conf': prod });
+    const asked = [];
+    const answer = ({ detail }) => (asked.push([detail, project.read('prod.conf'), project.locks().filter((lock) => lock.includes('landing'))]), choice);
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('dev.conf', 'line 10\n', 'tls on\n'), 'Done.'] }, { answer });
+    project.write({ '.gitignore': '' });
+    fs.rmSync(project.path('dev.conf'));
+    const said = await team.do({ type: 'undo' }).then(() => team.notices(), ({ message }) => message);
+    expect([asked, project.read('prod.conf')]).toEqual([[['prod.conf', prod, []]], choice === 'no' ? prod : numbered(20, { 1: 'prod' })]);
+    expect(said).toContain(choice === 'no' ? 'Nothing was undone' : 'this puts everything back');
+  });
+
+  it('follows a rename, unasked, to a name that the user freed while the job ran', async () => {
+    const project = newProject({ 'dev.conf': numbered(20), 'main.conf': 'obsolete\n' });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('dev.conf', 'line 10\n', 'tls on\n'), () => (fs.rmSync(project.path('main.conf')), 'Done.')] });
+    fs.renameSync(project.path('dev.conf'), project.path('main.conf'));
+    await team.do({ type: 'undo' });
+    expect(project.files()).toEqual({ 'main.conf': numbered(20) });
   });
 
   it('never deletes a file that the lead only made visible to git', async () => {
