@@ -33,19 +33,19 @@ async function confirmed<T extends Landing>(team: Team, landings: T[]): Promise<
   return chosen;
 }
 
-/** Paths that cannot be new names of other files, as they were added by a job that deleted nothing. */
-function newFiles(landed: Landing[]): Set<RawPath> {
-  const adding = landed.filter(({ agent, files }) => agent !== LEAD && files.every(({ change }) => change !== 'deleted'));
+/** Paths that cannot be new names for this landing's files, as a later job added them and deleted nothing. */
+function newSince(landing: Landing, all: Landing[]): Set<RawPath> {
+  const adding = all.filter(({ id, to, agent, files }) => id > landing.id && to === 'checkout' && agent !== LEAD && files.every(({ change }) => change !== 'deleted'));
   return new Set(adding.flatMap(({ files }) => files.flatMap(({ path, change }) => (change === 'added' ? toRaw(path) : []))));
 }
 
 /** The reverse merge, newest first. */
-async function without({ state, repository: { shadow } }: Team, landings: Landing[], now: Snapshot, fresh: Set<RawPath>): Promise<{ tree: string; guessed: Set<string> }> {
+async function without({ state, repository: { shadow } }: Team, landings: Landing[], now: Snapshot): Promise<{ tree: string; guessed: Set<string> }> {
   let { tree } = now;
   const guessed = new Set<string>();
   for (const landing of landings.toReversed()) {
     const { agent, before, after } = landing;
-    const merged = await revert(shadow, landing, tree, fresh);
+    const merged = await revert(shadow, landing, tree, newSince(landing, state.landings));
     if (merged.conflicts.length) throw refuse(`Nothing was undone: the changes of ${nameOf(state, agent)} conflict with later edits in ${listText(merged.conflicts)}.`);
     const branch = state.jobs[agent]?.branch;
     if (merged.tree === tree && before !== after && branch && branch !== now.branch) throw refuse(`Nothing was undone: ${nameOf(state, agent)} landed on ${branch}. Switch back to it first.`);
@@ -74,7 +74,7 @@ export async function undo(team: Team, { job, all }: { job?: string; all?: boole
   const agreed = new Set<string>();
   for (;;) {
     const { unasked } = await rewrite(team, files.map(({ path }) => toRaw(path)), async (now) => {
-      const { tree, guessed } = await without(team, chosen, now, newFiles(landed));
+      const { tree, guessed } = await without(team, chosen, now);
       const paths = [...guessed].filter((path) => !agreed.has(path));
       return { tree: paths.length ? undefined : tree, undoes, unasked: paths };
     });
