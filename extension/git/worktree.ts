@@ -8,7 +8,7 @@ import { onDisk, type RawPath, toRaw, toText } from './git';
 import { countLines } from './lines';
 import { type Edit, overlay, storeEntry } from './overlay';
 import type { Shadow } from './shadow';
-import { isFilled, Slot } from './slot';
+import { isFilled, isIntact, Slot } from './slot';
 import { ignoresCase, respell } from './spelling';
 import { readStatus, type Status } from './status';
 import { diskTime, removeStrays } from './strays';
@@ -83,11 +83,12 @@ export class Worktree extends Slot {
     this.pristine = tree;
   }
 
-  /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. */
+  /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. Strays go last, as this may be cut short too. */
   private async resumeFill(tree: string, chore?: AbortSignal): Promise<void> {
-    await this.git.run(['read-tree', '--reset', tree], { chore });
-    await this.sweep(tree, chore);
+    if (!isIntact(this.slot)) await this.git.run(['read-tree', tree], { chore });
+    await this.git.run(['update-index', '-q', '--refresh'], { chore });
     await this.readTree(tree, chore);
+    await removeStrays(this.shadow, this, tree, { chore });
   }
 
   /** Ends the time in which it is known to be untouched. */

@@ -188,11 +188,26 @@ it('makes no new worktree while one whose reset was called off is about to be fr
   expect(pool.slots()).toHaveLength(2);
 });
 
-it('carries on a fill that was cut short, and trusts only the files that are whole', async () => {
-  const { project, pool, lease } = await opened({ whole: 'whole', cut: 'cut', empty: 'empty', 'a/missing': 'missing' });
+it.each(['once', 'twice'])('carries on a fill that was cut short %s, and trusts only the files that are whole', async (times) => {
+  const { project, pool, snapshots, lease } = await opened({ whole: 'whole', cut: 'cut', empty: 'empty', 'a/missing': 'missing', 'b/f': 'f', c: 'c' });
   const slot = new Project(path.join(project.stored(), 'pool', '1', 'tree'));
-  slot.write({ whole: 'whole', cut: 'c', empty: '', 'other/tree': '' });
+  slot.write({ whole: 'whole', cut: 'c', empty: '', 'other/tree': '', b: 'a file', 'c/f': 'a folder' });
   fs.utimesSync(slot.path('whole'), 1, 1);
+  if (times === 'twice') {
+    const files = project.files();
+    project.write({ cut: 'c', 'other/tree': '' });
+    const [other, stop] = [(await snapshots.take()).tree, new AbortController()];
+    fs.rmSync(project.path('other'), { recursive: true });
+    project.write(files);
+    const { run } = Git.prototype;
+    const spy = vi.spyOn(Git.prototype, 'run').mockImplementation(function (args, options) {
+      if (args.includes('-u')) stop.abort(new Error('Stopped.'));
+      return run.call(this, args, options);
+    });
+    await expect(lease(other, stop.signal)).rejects.toThrow('Stopped.');
+    await pool.cool();
+    spy.mockRestore();
+  }
   const worktree = await lease();
   expect([worktree.root, slot.files(), fs.statSync(slot.path('whole')).mtimeMs]).toEqual([slot.root, { ...project.files(), '.git': expect.any(String) }, 1000]);
   pool.release(worktree);
