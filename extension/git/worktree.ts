@@ -35,6 +35,8 @@ export class Worktree extends Slot {
   private base?: { tree: string; commit: string };
   /** The files that were changed or new at the last save, if they were the whole of the work. */
   private listed = new Set<RawPath>();
+  /** A file of its tree is known to have changed, so a sweep would be in vain. */
+  private edited = false;
 
   constructor(private readonly shadow: Shadow, slot: string) {
     super(slot);
@@ -76,10 +78,11 @@ export class Worktree extends Slot {
     if (isNew) await this.readTree(tree, signal);
     else if (pristine) await this.readTree(tree, signal, pristine);
     else if (!isFilled(this.slot)) await this.resumeFill(tree, signal);
-    else if (this.record.used || held !== tree) await this.restore(tree, [], signal);
+    else if (this.record.used || this.edited || held !== tree) await this.restore(tree, [], signal);
     else if (!(await this.sweep(tree, signal))) await this.readTree(tree, signal);
     if (held !== tree) setMarker(marker, tree);
     this.forgetUse();
+    this.edited = false;
     this.pristine = tree;
   }
 
@@ -174,6 +177,7 @@ export class Worktree extends Slot {
     for (let nested; (nested = status.untracked.filter((file) => file.endsWith('/'))).length; status = await this.scan()) {
       for (const folder of nested) fs.renameSync(onDisk(this.root, `${folder}.git`), path.join(this.temp, `nested-${randomUUID()}`));
     }
+    this.edited = status.changed.length > 0;
     this.listed = new Set(status.deleted.length ? [] : [...status.changed, ...status.untracked]);
     const edits: Edit[] = status.deleted.map((raw) => ({ raw }));
     for (const raw of [...status.changed, ...status.untracked]) {
