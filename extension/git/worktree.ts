@@ -86,12 +86,12 @@ export class Worktree extends Slot {
     this.pristine = tree;
   }
 
-  /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. Strays go last, as this may be cut short too. */
+  /** For a fill that was cut short. Reading the files that it wrote costs less than writing them again. Writing comes before tidying, as this may be cut short too. */
   private async resumeFill(tree: string, chore?: AbortSignal): Promise<void> {
     if (!isIntact(this.slot)) await this.git.run(['read-tree', tree], { chore });
     await this.git.run(['update-index', '-q', '--refresh'], { chore });
     await this.readTree(tree, chore);
-    await removeStrays(this.shadow, this, tree, { chore });
+    await this.restore(tree, [], chore);
   }
 
   /** Ends the time in which it is known to be untouched. */

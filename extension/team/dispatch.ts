@@ -53,7 +53,7 @@ export async function startDispatch(post: Post, { call, subagents, context }: Ta
   const dispatch = edited ? record({ specs: edited, notes: ['The user edited the plan before approving it. These are the jobs that ran.'] }) : proposed;
   const waiting = jobsOf(state, dispatch).filter(({ status }) => status.is === 'planned');
   const inherited = await (waiting.length ? role.handDown?.() : undefined)?.catch((error: unknown) => {
-    for (const job of waiting) team.board.move(job, { is: 'stopped', withRun: !!team.haltFor(error) });
+    for (const job of waiting.filter(isLive)) team.board.move(job, { is: 'stopped', withRun: !!team.haltFor(error) });
     throw error;
   });
   return { jobs: launch(post, dispatch, inherited), notes: dispatch.notes };

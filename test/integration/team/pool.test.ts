@@ -90,15 +90,20 @@ it('starts the helpers of a child that has no worktree yet, and stops them with 
   expect(Object.values(team.statuses())).toEqual(['stopped', 'stopped']);
 });
 
-it.each([['the run', undefined], ['the child', 'j1']])('stops the helpers of a retried child that waits for its work to be put back, with %s', async (_, job) => {
+it.each([
+  ['the run', [undefined], [true, true]],
+  ['the child', ['j1'], [false, false]],
+  ['the helper, then the run', ['j2', undefined], [true, false]],
+])('stops the helpers of a retried child that waits for its work to be put back: %s', async (_, jobs, resumable) => {
   const team = await newTeam(newProject(), { lead: [task(['a']), 'Done.'], a: [write('a', 'a'), (request) => (request.try === 1 ? httpError(400) : task(['helper']))] });
   await team.run();
   const lease = vi.spyOn(Pool.prototype, 'lease').mockImplementation((_, signal) => unlessAborted(new Promise(() => undefined), signal));
   onTestFinished(() => lease.mockRestore());
   await team.session.send({ type: 'retry', job: 'j1' });
   await eventually(() => team.state.jobs.j2);
-  await team.do({ type: 'stop', job });
-  expect(Object.values(team.state.jobs).map(({ status }) => status)).toEqual(Array(2).fill({ is: 'stopped', withRun: !job }));
+  for (const job of jobs) await team.session.send({ type: 'stop', job });
+  await team.session.idle();
+  expect(Object.values(team.state.jobs).map(({ status }) => status)).toEqual(resumable.map((withRun) => ({ is: 'stopped', withRun })));
 });
 
 it('lets a child that is stopped leave the queue, and serves the next', async () => {
@@ -211,4 +216,14 @@ it.each(['once', 'twice'])('carries on a fill that was cut short %s, and trusts 
   const worktree = await lease();
   expect([worktree.root, slot.files(), fs.statSync(slot.path('whole')).mtimeMs]).toEqual([slot.root, { ...project.files(), '.git': expect.any(String) }, 1000]);
   pool.release(worktree);
+});
+
+it('finishes a fill whose index is right only by way of a link', async () => {
+  const { pool, lease } = await opened({ 'd/f': 'f' });
+  const first = await lease();
+  fs.renameSync(path.join(first.root, 'd'), path.join(first.root, 'e'));
+  fs.symlinkSync(path.join(first.root, 'e'), path.join(first.root, 'd'), 'junction');
+  fs.rmSync(path.join(first.slot, 'holds'));
+  pool.release(first);
+  expect(new Project((await lease()).root).files()).toEqual({ '.git': expect.any(String), 'd/f': 'f' });
 });

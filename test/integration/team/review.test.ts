@@ -186,6 +186,15 @@ describe('undo', () => {
     expect(project.files()).toEqual({ 'src/f': numbered(20, { 18: 'mine' }), 'lib/other': 'mine\n' });
   });
 
+  it('says why it cannot look for a renamed file once the user has amended and pruned', async () => {
+    const project = newProject({ 'src/f': numbered(20), 'lib/other': 'old\n' });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [edit('src/f', 'line 2\n', 'job\n'), 'Done.'] });
+    project.write({ 'lib/other': 'mine\n' });
+    for (const command of ['mv src/f src/g', 'commit -qa --amend -m amended', 'reflog expire --expire=now --all', 'gc -q --prune=now']) project.git(...command.split(' '));
+    await expect(team.do({ type: 'undo' })).rejects.toThrow(/^Nothing was undone: .* pruned/);
+    expect(project.read('src/g')).toBe(numbered(20, { 2: 'job' }));
+  });
+
   /** Two jobs that start from the same files, and land in this order. */
   async function inOrder(project, steps, first, second) {
     const after = (label) => async () => (await (label === first ? eventually(() => team.job(second).start) : team.reaches(first, 'landed')), 'Done.');
@@ -255,6 +264,15 @@ describe('undo', () => {
     const said = await team.do({ type: 'undo' }).then(() => team.notices(), ({ message }) => message);
     expect([asked, project.read('prod.conf')]).toEqual([[['prod.conf', prod, []]], choice === 'no' ? prod : numbered(20, { 1: 'prod' })]);
     expect(said).toContain(choice === 'no' ? 'Nothing was undone' : 'this puts everything back');
+  });
+
+  it("does not take the user's copy of one landed file for the plain new name of another", async () => {
+    const project = newProject({ dev: numbered(20), prod: numbered(20, { 1: 'prod' }) });
+    const team = await fanOut(project, { lead: [task(['a']), 'Done.'], a: [['dev', 'prod'].map((file) => edit(file, 'line 10\n', 'job\n')), 'Done.'] });
+    fs.copyFileSync(project.path('prod'), project.path('kept'));
+    fs.rmSync(project.path('dev'));
+    await expect(team.do({ type: 'undo' })).rejects.toThrow('kept may not be its new name');
+    expect(project.read('kept')).toBe(numbered(20, { 1: 'prod', 10: 'job' }));
   });
 
   it('follows a rename, unasked, to a name that the user freed while the job ran', async () => {
