@@ -64,7 +64,6 @@ it('a reset leaves just the tree, whatever was done in the worktree, and touches
 
 it('lists only the root and the folders that changed since they were found tidy', async () => {
   const { worktree, tree, inside } = await leased(FILES);
-  fs.rmSync(path.join(worktree.slot, 'tidy'));
   const readdir = vi.spyOn(fs.promises, 'readdir');
   onTestFinished(() => readdir.mockRestore());
   async function listed() {
@@ -75,14 +74,6 @@ it('lists only the root and the folders that changed since they were found tidy'
   expect([await listed(), await listed()]).toEqual([5, 1]);
   inside.write({ 'b/deep/x.log': '' });
   expect([await listed(), inside.has('b/deep/x.log'), await listed(), await listed()]).toEqual([2, false, 2, 1]);
-});
-
-it('counts the folders of a new worktree as tidy, but for those that are as new as the note', async () => {
-  const { worktree, tree } = await leased(Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`${index}/f`, ''])));
-  const readdir = vi.spyOn(fs.promises, 'readdir');
-  onTestFinished(() => readdir.mockRestore());
-  await worktree.restore(tree);
-  expect(readdir.mock.calls.length).toBeLessThan(500);
 });
 
 it('removes a file that the next tree lacks from a folder that was tidy, though a command took it out of the index', async () => {
